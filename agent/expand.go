@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/latchkey/latchkey/internal/agent/placeholder"
+	"github.com/latchkey/latchkey/internal/placeholder"
 	"github.com/latchkey/latchkey/scrub"
 	"github.com/latchkey/latchkey/secret"
 )

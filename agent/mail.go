@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/latchkey/latchkey/inbox"
-	"github.com/latchkey/latchkey/internal/agent/mailsecret"
-	"github.com/latchkey/latchkey/internal/agent/placeholder"
+	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/internal/mail/mailurl"
+	"github.com/latchkey/latchkey/internal/placeholder"
 	"github.com/latchkey/latchkey/scrub"
 )
 
@@ -43,16 +43,16 @@ func (r *run) learn(msg *inbox.Message) {
 	r.learnCodes(*msg)
 	action, hasAction := msg.Link()
 	if hasAction {
-		r.store.Scrubber().Add(mailsecret.OfActionLink(action)...)
+		r.store.Scrubber().Add(credential.OfActionLink(action)...)
 		r.mailed.add(placeholder.Link, action)
 	}
 	others := linksIn(msg.Text)
 	for _, link := range msg.Links {
 		others = append(others, link.URL)
 	}
-	tokensOf := mailsecret.OfOtherLink
+	tokensOf := credential.OfOtherLink
 	if _, hasCode := msg.Code(); hasCode || hasAction {
-		tokensOf = mailsecret.OfSiblingLink
+		tokensOf = credential.OfSiblingLink
 	}
 	for _, link := range others {
 		r.store.Scrubber().Add(tokensOf(link)...)
@@ -69,11 +69,11 @@ func (r *run) learnCodes(msg inbox.Message) {
 	first, _ := msg.Code()
 	for range maxCodes {
 		code, ok := msg.Code()
-		if !ok || code != first && !mailsecret.IsRival(code, first) {
+		if !ok || code != first && !credential.IsRival(code, first) {
 			return
 		}
-		spellings := mailsecret.Spellings(code, msg.Subject+"\n"+msg.Text)
-		r.store.Scrubber().Add(append(mailsecret.Regrouped(code), spellings...)...)
+		spellings := credential.Spellings(code, msg.Subject+"\n"+msg.Text)
+		r.store.Scrubber().Add(append(credential.Regrouped(code), spellings...)...)
 		r.mailed.add(placeholder.Code, code)
 		hide := scrub.New(spellings, scrub.LiteralOnly(), scrub.WithMask(scrub.Mask)).String
 		msg.Subject, msg.Text, msg.HTML = hide(msg.Subject), hide(msg.Text), hide(msg.HTML)

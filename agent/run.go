@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/latchkey/latchkey/inbox"
-	"github.com/latchkey/latchkey/internal/pasted"
+	"github.com/latchkey/latchkey/internal/human"
 	"github.com/latchkey/latchkey/secret"
 	"github.com/latchkey/latchkey/totp"
 )
@@ -56,7 +56,7 @@ func WithInbox(in *inbox.Inbox) Option {
 // not set, and would open the whole mailbox.
 func WithRecipient(address string) Option {
 	return Option{func(s *settings) error {
-		address := pasted.Trim(address)
+		address := human.Trim(address)
 		if address == "" {
 			return errors.New("the recipient is empty: check the variable that it comes from")
 		}

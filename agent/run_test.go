@@ -12,7 +12,7 @@ import (
 
 	"github.com/latchkey/latchkey/agent"
 	"github.com/latchkey/latchkey/inbox/inboxtest"
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 	"github.com/latchkey/latchkey/secret"
 )
 
@@ -141,5 +141,5 @@ func TestStrictSchemasRequireEveryArgumentAndTheToolsTakeNull(t *testing.T) {
 func TestARunPrintsNoSecret(t *testing.T) {
 	m := newMailRun(t, newStore(t))
 	m.read(t, inboxtest.Mail{Text: "Your code is 481207"})
-	printed.AssertHidden(t, m.Run, "otter", "481207")
+	testenv.AssertHidden(t, m.Run, "otter", "481207")
 }

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/latchkey/latchkey/captcha"
-	"github.com/latchkey/latchkey/internal/agent/setupkey"
+	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/scrub"
 	"github.com/latchkey/latchkey/totp"
 )
@@ -59,7 +59,7 @@ func (r *run) maskAsPagesShow() {
 func (r *Run) Enrol(page string) (note string) { return r.state().enrol(page) }
 
 func (r *run) enrol(page string) string {
-	found := setupkey.Find(page)
+	found := credential.FindSetupKeys(page)
 	if len(found) == 0 {
 		return ""
 	}
@@ -87,7 +87,7 @@ func (r *run) enrol(page string) string {
 
 // storeKey returns the name of a key, which it stores if it is new. It returns "" for text that makes
 // no codes or is another kind of secret.
-func (r *run) storeKey(shown setupkey.Key) string {
+func (r *run) storeKey(shown credential.SetupKey) string {
 	key, err := totp.Parse(shown.Text)
 	if err != nil || r.enrolled.count == maxNewKeys {
 		return ""

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/latchkey/latchkey/internal/mask"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // An Auth is a mailbox's credentials, from [Password] or [OAuth2]. It prints and marshals as ••••.
@@ -38,19 +38,19 @@ func OAuth2(token func(context.Context) (string, error)) Auth {
 // for OAuth2 and for a password of under twelve characters.
 func (a Auth) Hint() string {
 	if a.password == nil {
-		return mask.Text
+		return human.Mask
 	}
-	return mask.Hint(a.spellings()[0])
+	return human.Hint(a.spellings()[0])
 }
 
 // String returns ••••.
-func (Auth) String() string { return mask.Text }
+func (Auth) String() string { return human.Mask }
 
 // Format implements [fmt.Formatter], and prints •••• for every verb.
-func (Auth) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, mask.Text) }
+func (Auth) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, human.Mask) }
 
 // MarshalText returns ••••.
-func (Auth) MarshalText() ([]byte, error) { return []byte(mask.Text), nil }
+func (Auth) MarshalText() ([]byte, error) { return []byte(human.Mask), nil }
 
 // gmailGroups matches an app password as Gmail shows it.
 var gmailGroups = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z]{4}(\p{Zs}[a-z]{4}){3}$`) })

@@ -10,7 +10,7 @@ import (
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/inbox/inboxtest"
 	"github.com/latchkey/latchkey/internal/testkit/imaptest"
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 )
 
 func TestPasswordsAsPeoplePasteThem(t *testing.T) {
@@ -46,11 +46,11 @@ func TestNothingPrintsThePassword(t *testing.T) {
 	_, err := tool.Call(t.Context(), nil)
 	require.NoError(t, err)
 
-	printed.AssertHidden(t, server.Config().Auth, password)
-	printed.AssertHidden(t, server.Config(), password)
-	printed.AssertHidden(t, in, password)
-	printed.AssertHidden(t, tool, password)
-	printed.AssertHidden(t, server, password)
+	testenv.AssertHidden(t, server.Config().Auth, password)
+	testenv.AssertHidden(t, server.Config(), password)
+	testenv.AssertHidden(t, in, password)
+	testenv.AssertHidden(t, tool, password)
+	testenv.AssertHidden(t, server, password)
 
 	auth := server.Config().Auth
 	text, err := auth.MarshalText()

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"github.com/latchkey/latchkey/internal/pasted"
-	"github.com/latchkey/latchkey/internal/source/imap"
+	"github.com/latchkey/latchkey/internal/human"
+	"github.com/latchkey/latchkey/internal/mail/imap"
 )
 
 const (
@@ -162,7 +162,7 @@ func (c Config) settings(o options) imap.Settings {
 
 // trim removes the blanks, and the invisible characters that pasting brings, from around a value.
 func trim(value string) string {
-	return strings.TrimFunc(value, pasted.IsBlank)
+	return strings.TrimFunc(value, human.IsBlank)
 }
 
 // unquote is trim, and also removes the quotes that some readers of .env files leave in place.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/latchkey/latchkey/internal/hub"
+	"github.com/latchkey/latchkey/internal/mail/hub"
 )
 
 // mostClues is how many mails are checked for each kind of near miss.

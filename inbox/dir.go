@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/latchkey/latchkey/internal/source/dir"
+	"github.com/latchkey/latchkey/internal/mail/dir"
 )
 
 // dirInterval is the pace of looks at a folder. How long one took says nothing about the next, since it

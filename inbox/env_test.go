@@ -17,7 +17,7 @@ import (
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/inbox/inboxtest"
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 )
 
 const (
@@ -74,8 +74,8 @@ func checkFromEnv(t *testing.T, opts ...inbox.Option) error {
 	require.NoError(t, err)
 	defer in.Close()
 	_, err = in.Check(t.Context())
-	printed.AssertHidden(t, in, oauthSecret, oauthRefresh)
-	printed.AssertHidden(t, err, oauthSecret, oauthRefresh)
+	testenv.AssertHidden(t, in, oauthSecret, oauthRefresh)
+	testenv.AssertHidden(t, err, oauthSecret, oauthRefresh)
 	return err
 }
 

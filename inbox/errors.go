@@ -3,9 +3,9 @@ package inbox
 import (
 	"errors"
 
-	"github.com/latchkey/latchkey/internal/dialguard"
-	"github.com/latchkey/latchkey/internal/hub"
-	"github.com/latchkey/latchkey/internal/source"
+	"github.com/latchkey/latchkey/internal/mail/dialguard"
+	"github.com/latchkey/latchkey/internal/mail/hub"
+	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
 // Test for these with [errors.Is]. The text of the error itself gives the details and says what to do.

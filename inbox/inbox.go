@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/latchkey/latchkey/internal/hub"
-	"github.com/latchkey/latchkey/internal/source"
-	"github.com/latchkey/latchkey/internal/source/imap"
+	"github.com/latchkey/latchkey/internal/mail/hub"
+	"github.com/latchkey/latchkey/internal/mail/imap"
+	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
 // An Inbox reads one folder of a mailbox. It is safe for concurrent use, and meant to be shared: all

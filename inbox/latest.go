@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/latchkey/latchkey/internal/hub"
-	"github.com/latchkey/latchkey/internal/source"
+	"github.com/latchkey/latchkey/internal/mail/hub"
+	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
 // A call may outlast its Wait, for one last look and the diagnosis. On a far link those take longer, so

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/latchkey/latchkey/internal/source/mailpit"
+	"github.com/latchkey/latchkey/internal/mail/mailpit"
 )
 
 // Mailpit returns an Inbox that reads a Mailpit through its HTTP API, without connecting yet. Mail

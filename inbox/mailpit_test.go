@@ -20,9 +20,9 @@ import (
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/inbox/inboxtest"
-	"github.com/latchkey/latchkey/internal/dialguard"
-	"github.com/latchkey/latchkey/internal/testkit/mailpit"
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/mail/dialguard"
+	"github.com/latchkey/latchkey/internal/testkit/servers"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 )
 
 func ExampleMailpit() {
@@ -56,7 +56,7 @@ func openMailpit(t *testing.T, url string, opts ...inbox.Option) *inbox.Inbox {
 	return in
 }
 
-func sendCode(t *testing.T, server *mailpit.Server, to string, code int) {
+func sendCode(t *testing.T, server *servers.Mailpit, to string, code int) {
 	assert.NoError(t, server.Send(codeMail(to, code), to))
 }
 
@@ -98,7 +98,7 @@ type countingProxy struct {
 	lists, mails atomic.Int64
 }
 
-func countRequests(t *testing.T, server *mailpit.Server) *countingProxy {
+func countRequests(t *testing.T, server *servers.Mailpit) *countingProxy {
 	target, err := url.Parse(server.URL)
 	require.NoError(t, err)
 	p, forward := &countingProxy{}, httputil.NewSingleHostReverseProxy(target)
@@ -125,7 +125,7 @@ func (p *countingProxy) awaitLooks(t *testing.T, n int64) {
 func TestMailpitConforms(t *testing.T) {
 	t.Parallel()
 	inboxtest.TestSource(t, func(t *testing.T) inboxtest.Mailbox {
-		server := mailpit.Start(t, mailpit.Options{})
+		server := servers.StartMailpit(t, servers.MailpitOptions{})
 		return inboxtest.Mailbox{
 			Open:      func() (*inbox.Inbox, error) { return inbox.Mailpit(server.URL, inbox.AllowInternalTargets()) },
 			Deliver:   func(raw []byte) error { return server.Send(raw, "catch-all@mailpit.example") },
@@ -136,7 +136,7 @@ func TestMailpitConforms(t *testing.T) {
 
 func TestMailpitFindsABccRecipientAndLeavesMailUnread(t *testing.T) {
 	t.Parallel()
-	server := mailpit.Start(t, mailpit.Options{})
+	server := servers.StartMailpit(t, servers.MailpitOptions{})
 	require.NoError(t, server.Send(codeMail("team@example.com", 481516), "team@example.com", "envelope@example.com", "too@example.com"))
 	require.NoError(t, server.Send(append([]byte("Bcc: header@example.com\r\n"), codeMail("team@example.com", 234200)...),
 		"header@example.com", "other@example.com"))
@@ -152,7 +152,7 @@ func TestMailpitFindsABccRecipientAndLeavesMailUnread(t *testing.T) {
 
 func TestMailpitBehindAWebRootBasicAuthAndHTTPS(t *testing.T) {
 	const password = "heron/9@plum#kiwi"
-	server := mailpit.Start(t, mailpit.Options{WebRoot: "/tools/mail", User: "ann", Password: password, HTTPS: true})
+	server := servers.StartMailpit(t, servers.MailpitOptions{WebRoot: "/tools/mail", User: "ann", Password: password, HTTPS: true})
 	sendCode(t, server, "ann@example.com", 481516)
 
 	onlyVariables(t, "INBOX_MAILPIT_URL="+server.URLWithLogin(), "INBOX_CA_FILE="+server.CAFile, "ALLOW_INTERNAL_TARGETS=true")
@@ -163,7 +163,7 @@ func TestMailpitBehindAWebRootBasicAuthAndHTTPS(t *testing.T) {
 	status, err := in.Check(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, "Connected — 1 message in Mailpit at "+server.URL, status.String())
-	printed.AssertHidden(t, in, "heron")
+	testenv.AssertHidden(t, in, "heron")
 
 	trust := inbox.WithTLSConfig(server.TLSConfig)
 	typed := strings.Replace(server.URL, "//", "//ann:"+password+"@", 1)
@@ -184,13 +184,13 @@ func TestMailpitBehindAWebRootBasicAuthAndHTTPS(t *testing.T) {
 		require.ErrorIs(t, err, wrong.is)
 		assert.ErrorContains(t, err, wrong.says)
 		assert.NotContains(t, err.Error(), "IMAP")
-		printed.AssertHidden(t, err, "heron")
+		testenv.AssertHidden(t, err, "heron")
 	}
 }
 
 func TestAnAddressThatIsNotAMailpitSaysSo(t *testing.T) {
 	t.Parallel()
-	server := mailpit.Start(t, mailpit.Options{})
+	server := servers.StartMailpit(t, servers.MailpitOptions{})
 	for url, want := range map[string]string{
 		server.SMTPAddress:                              "is not a Mailpit (it does not speak HTTP: this may be the SMTP port)",
 		"https://" + server.SMTPAddress:                 "SMTP port",
@@ -222,7 +222,7 @@ func TestMailpitOnLoopbackNeedsTheSwitch(t *testing.T) {
 
 func TestDeletingInMailpitMakesNoOldMailLookNew(t *testing.T) {
 	t.Parallel()
-	server := mailpit.Start(t, mailpit.Options{})
+	server := servers.StartMailpit(t, servers.MailpitOptions{})
 	for i := range 150 {
 		sendCode(t, server, fmt.Sprint("user", i, "@example.com"), 481000+i)
 	}
@@ -253,7 +253,7 @@ func TestAWaitOutlastsARestartOfMailpit(t *testing.T) {
 	for _, keepsMail := range []bool{true, false} {
 		t.Run(fmt.Sprint("keeps mail: ", keepsMail), func(t *testing.T) {
 			t.Parallel()
-			server := mailpit.Start(t, mailpit.Options{})
+			server := servers.StartMailpit(t, servers.MailpitOptions{})
 			sendCode(t, server, "ann@example.com", 481516)
 			proxy := countRequests(t, server)
 			var waiting sync.WaitGroup
@@ -281,7 +281,7 @@ func TestAWaitOutlastsARestartOfMailpit(t *testing.T) {
 
 func TestAThousandWaitersShareMailpitsRequests(t *testing.T) {
 	const waiters, senders, interval = 1000, 100, 50 * time.Millisecond
-	server := mailpit.Start(t, mailpit.Options{Flags: []string{"--max", "0"}})
+	server := servers.StartMailpit(t, servers.MailpitOptions{Flags: []string{"--max", "0"}})
 	proxy := countRequests(t, server)
 	in := openMailpit(t, proxy.url, inbox.WithPollInterval(interval))
 	mark := markOf(t, in)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 
-	"github.com/latchkey/latchkey/internal/source"
+	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
 // A Mark is a moment in a mailbox's own terms: a place in the order in which its mail arrived. This

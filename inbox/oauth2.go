@@ -16,7 +16,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"github.com/latchkey/latchkey/internal/source"
+	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
 // tokenReuse is the longest that one access token is used for new connections. It spares the

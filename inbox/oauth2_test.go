@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/latchkey/latchkey/internal/source"
+	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
 // A handlerTransport answers requests without a socket.

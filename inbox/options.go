@@ -6,7 +6,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/latchkey/latchkey/internal/dialguard"
+	"github.com/latchkey/latchkey/internal/mail/dialguard"
 )
 
 // An Option configures an [Inbox]. Of two that set the same thing, the later counts.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/latchkey/latchkey/internal/hub"
+	"github.com/latchkey/latchkey/internal/mail/hub"
 )
 
 // NoWait is the [Query.Wait] that looks once and does not wait for mail. Any negative duration does the same.

@@ -7,8 +7,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/latchkey/latchkey/internal/source"
-	"github.com/latchkey/latchkey/internal/source/polled"
+	"github.com/latchkey/latchkey/internal/mail/polled"
+	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
 // A Source is a mailbox that this package has no reader for, such as one behind Microsoft Graph, JMAP

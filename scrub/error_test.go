@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 	"github.com/latchkey/latchkey/scrub"
 )
 
@@ -25,7 +25,7 @@ func TestErrorMasksItsTextAndKeepsItsCause(t *testing.T) {
 	found, _ := errors.AsType[*fs.PathError](err)
 	assert.Same(t, cause, found)
 	assert.NoError(t, errors.Unwrap(err))
-	printed.AssertHidden(t, err, password)
+	testenv.AssertHidden(t, err, password)
 
 	s.Add("sign in")
 	doc, marshalErr := json.Marshal(err)

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 	"github.com/latchkey/latchkey/scrub"
 )
 
@@ -119,5 +119,5 @@ func TestALaterSecretIsMaskedInALoggersAttributesAsTheyWere(t *testing.T) {
 
 func TestPrintingALoggerShowsNoSecret(t *testing.T) {
 	h := scrub.New([]string{password}).Handler(slog.DiscardHandler)
-	printed.AssertHidden(t, h.WithGroup("").WithAttrs([]slog.Attr{slog.String("pw", password)}), password)
+	testenv.AssertHidden(t, h.WithGroup("").WithAttrs([]slog.Attr{slog.String("pw", password)}), password)
 }

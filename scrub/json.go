@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/latchkey/latchkey/internal/human"
 	"github.com/latchkey/latchkey/internal/masking/match"
-	"github.com/latchkey/latchkey/internal/plainjson"
 )
 
 // JSON returns a copy of doc with every secret masked in its keys, strings and numbers. The result
@@ -94,7 +94,7 @@ func decodeScalar(doc []byte, token match.Span) (text string, content match.Span
 }
 
 func quoteJSON(text string) []byte {
-	quoted, _ := plainjson.Marshal(text) // every string has an encoding
+	quoted, _ := human.JSON(text) // every string has an encoding
 	return quoted
 }
 

@@ -10,7 +10,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/latchkey/latchkey/internal/plainjson"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // maskAny returns v if no handler would print a secret for it, and otherwise a masked stand-in.
@@ -83,7 +83,7 @@ func renderJSON(v any) (doc []byte, err error) {
 			return quoteJSON(failure.Error()), nil
 		}
 	}
-	return plainjson.Marshal(v)
+	return human.JSON(v)
 }
 
 func isCycle(err error) bool {

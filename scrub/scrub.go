@@ -1,14 +1,14 @@
 package scrub
 
 import (
-	"github.com/latchkey/latchkey/internal/mask"
+	"github.com/latchkey/latchkey/internal/human"
 	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/match"
 	"github.com/latchkey/latchkey/internal/masking/peek"
 )
 
 // Mask is what stands in for a secret, unless [WithMask] gives another text.
-const Mask = mask.Text
+const Mask = human.Mask
 
 // A Scrubber masks a growing set of secrets. It is safe for concurrent use, and printing it shows
 // none of them. The zero Scrubber has no secrets and the default options. It must not be copied.

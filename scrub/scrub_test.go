@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 	"github.com/latchkey/latchkey/scrub"
 )
 
@@ -133,14 +133,14 @@ func TestASecretIsMaskedOnceAddReturnsOnAnyGoroutine(t *testing.T) {
 func TestPrintingShowsNoSecret(t *testing.T) {
 	const held = "Heron#tulip"
 	s := scrub.New([]string{password})
-	printed.AssertHidden(t, s, password)
+	testenv.AssertHidden(t, s, password)
 
 	w := s.Writer(io.Discard)
 	fmt.Fprint(w, held)
-	printed.AssertHidden(t, w, held)
+	testenv.AssertHidden(t, w, held)
 
 	r := s.Reader(strings.NewReader("a " + held))
 	_, err := r.Read(make([]byte, 64))
 	require.NoError(t, err)
-	printed.AssertHidden(t, r, held)
+	testenv.AssertHidden(t, r, held)
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/latchkey/latchkey/internal/keyname"
+	"github.com/latchkey/latchkey/internal/credential"
 )
 
 // LoadEnv stores each environment variable PREFIX_X as the secret X; the prefix may be given with or
@@ -32,7 +32,7 @@ func (s *Store) LoadEnv(prefix string) error {
 			continue
 		}
 		set := s.Set
-		if keyname.Certain(name, value) {
+		if credential.MustBeTOTPKey(name, value) {
 			set = s.SetTOTP
 		}
 		var opts []SetOption

@@ -9,7 +9,7 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"github.com/latchkey/latchkey/internal/plainjson"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // ExpandJSON is [Store.ExpandAt] for every string in doc, such as a tool call's arguments. The result
@@ -40,7 +40,7 @@ func (s *Store) ExpandJSON(ctx context.Context, pageURL string, doc json.RawMess
 	var out json.RawMessage
 	copied := 0
 	for _, l := range literals {
-		quoted, err := plainjson.Marshal(fill(l.text, values))
+		quoted, err := human.JSON(fill(l.text, values))
 		if err != nil {
 			return nil, err
 		}

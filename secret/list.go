@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/latchkey/latchkey/internal/mask"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // A Kind says what a secret's placeholder becomes.
@@ -31,7 +31,7 @@ func (s *Store) List() []Info {
 	infos := make([]Info, 0, len(s.entries))
 	for _, name := range slices.Sorted(maps.Keys(s.entries)) {
 		e := s.entries[name]
-		info := Info{Name: name, Kind: KindTOTP, Hint: mask.Text, Origins: e.originTexts()}
+		info := Info{Name: name, Kind: KindTOTP, Hint: human.Mask, Origins: e.originTexts()}
 		if e.key == nil {
 			info.Kind, info.Hint = KindText, e.text.Hint()
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/latchkey/latchkey/internal/keyname"
+	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/internal/origin"
 	"github.com/latchkey/latchkey/totp"
 )
@@ -49,7 +49,7 @@ func OnlyAt(origins ...string) SetOption {
 // An empty value is an error, since it nearly always comes from a variable that was not set.
 // Under [DetectTOTPKeys], a value that is named as a 2FA key and is one is stored as by [Store.SetTOTP].
 func (s *Store) Set(name, value string, opts ...SetOption) error {
-	if s.detectKeys && keyname.Likely(name) {
+	if s.detectKeys && credential.NamesTOTPKey(name) {
 		if _, err := totp.Parse(value); err == nil {
 			return s.SetTOTP(name, value, opts...)
 		}

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/latchkey/latchkey/internal/mask"
+	"github.com/latchkey/latchkey/internal/human"
 	"github.com/latchkey/latchkey/internal/origin"
 	"github.com/latchkey/latchkey/scrub"
 	"github.com/latchkey/latchkey/totp"
@@ -91,13 +91,13 @@ func (s *Store) Clone() *Store {
 func (s *Store) Scrubber() *scrub.Scrubber { return s.scrubber.get() }
 
 // String returns ••••.
-func (*Store) String() string { return mask.Text }
+func (*Store) String() string { return human.Mask }
 
 // Format prints •••• under every verb.
-func (*Store) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, mask.Text) }
+func (*Store) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, human.Mask) }
 
 // MarshalText returns ••••. To keep a store, use package vault.
-func (*Store) MarshalText() ([]byte, error) { return []byte(mask.Text), nil }
+func (*Store) MarshalText() ([]byte, error) { return []byte(human.Mask), nil }
 
 func (s *Store) lookup(name string) (entry, bool) {
 	s.mu.RLock()

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/latchkey/latchkey/internal/testkit/printed"
 	"github.com/latchkey/latchkey/internal/testkit/testenv"
 	"github.com/latchkey/latchkey/secret"
 	"github.com/latchkey/latchkey/totp"
@@ -112,8 +111,8 @@ func TestStoreNeverPrints(t *testing.T) {
 	s := newStore(t)
 	require.Equal(t, "••••", s.Scrubber().String(password))
 	tool, _ := s.TOTPTool()
-	printed.AssertHidden(t, s, password[:6], seed[:8], strings.ToLower(seed[:8]))
-	printed.AssertHidden(t, tool, password[:6], seed[:8])
+	testenv.AssertHidden(t, s, password[:6], seed[:8], strings.ToLower(seed[:8]))
+	testenv.AssertHidden(t, tool, password[:6], seed[:8])
 	assert.Equal(t, "••••", s.String())
 }
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/latchkey/latchkey/internal/mask"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // A Value is a secret text that prints, logs and marshals as ••••. The zero Value is empty.
@@ -31,7 +31,7 @@ func (v Value) Reveal() string {
 
 // Hint returns •••• and the last four characters, to tell secrets apart on a settings page. Under
 // twelve characters it returns •••• alone.
-func (v Value) Hint() string { return mask.Hint(v.Reveal()) }
+func (v Value) Hint() string { return human.Hint(v.Reveal()) }
 
 // Equal reports whether v and other hold the same text, in a time that depends only on their lengths.
 func (v Value) Equal(other Value) bool {
@@ -39,10 +39,10 @@ func (v Value) Equal(other Value) bool {
 }
 
 // String returns ••••.
-func (Value) String() string { return mask.Text }
+func (Value) String() string { return human.Mask }
 
 // Format prints •••• under every verb.
-func (Value) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, mask.Text) }
+func (Value) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, human.Mask) }
 
 // MarshalText returns ••••.
-func (Value) MarshalText() ([]byte, error) { return []byte(mask.Text), nil }
+func (Value) MarshalText() ([]byte, error) { return []byte(human.Mask), nil }

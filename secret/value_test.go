@@ -8,13 +8,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 	"github.com/latchkey/latchkey/secret"
 )
 
 func TestValueNeverPrints(t *testing.T) {
 	value := secret.New(password)
-	printed.AssertHidden(t, value, password[:6])
+	testenv.AssertHidden(t, value, password[:6])
 	assert.Equal(t, password, value.Reveal())
 
 	doc, err := json.Marshal(value)

@@ -9,7 +9,7 @@ import (
 	"github.com/pquerna/otp"
 	"github.com/pquerna/otp/hotp"
 
-	"github.com/latchkey/latchkey/internal/mask"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // A Key is the secret that an account shares with its authenticator, and the parameters of its
@@ -68,13 +68,13 @@ func (k *Key) Equal(other *Key) bool {
 }
 
 // String returns ••••.
-func (Key) String() string { return mask.Text }
+func (Key) String() string { return human.Mask }
 
 // Format prints •••• under every verb.
-func (Key) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, mask.Text) }
+func (Key) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, human.Mask) }
 
 // MarshalText returns ••••. To store a key, use [Key.RevealURI].
-func (Key) MarshalText() ([]byte, error) { return []byte(mask.Text), nil }
+func (Key) MarshalText() ([]byte, error) { return []byte(human.Mask), nil }
 
 func (k *Key) isZero() bool { return k == nil || k.seed == nil }
 

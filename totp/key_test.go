@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 	"github.com/latchkey/latchkey/totp"
 )
 
@@ -87,7 +87,7 @@ func TestZeroKeyMakesNoCodes(t *testing.T) {
 
 func TestKeyNeverPrints(t *testing.T) {
 	key := parse(t, seed)
-	printed.AssertHidden(t, key, seed[:8], "12345678")
-	printed.AssertHidden(t, *key, seed[:8], "12345678")
+	testenv.AssertHidden(t, key, seed[:8], "12345678")
+	testenv.AssertHidden(t, *key, seed[:8], "12345678")
 	assert.Equal(t, "•••• ••••", fmt.Sprintf("%#v %s", key, key.String()))
 }

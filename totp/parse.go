@@ -8,7 +8,7 @@ import (
 
 	"github.com/pquerna/otp"
 
-	"github.com/latchkey/latchkey/internal/pasted"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // ErrInvalidKey is matched by every error of [Parse].
@@ -50,7 +50,7 @@ func parse(text string) (*Key, error) {
 	if len(text) > maxInput {
 		return nil, fmt.Errorf("the text is over %d KiB, far longer than any key", maxInput>>10)
 	}
-	text = pasted.Trim(text)
+	text = human.Trim(text)
 	if strings.HasPrefix(strings.ToLower(text), "otpauth%3a") { // lifted from a QR service's address
 		text = unescape(text)
 	}

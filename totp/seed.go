@@ -7,8 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/latchkey/latchkey/internal/mask"
-	"github.com/latchkey/latchkey/internal/pasted"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 const (
@@ -23,7 +22,7 @@ var seedEncoding = base32.StdEncoding.WithPadding(base32.NoPadding)
 
 // cleanSeed turns pasted base32 into the upper-case, unpadded form, or says what text is instead.
 func cleanSeed(text string, minLength int) (string, error) {
-	groups := strings.FieldsFunc(text, func(r rune) bool { return pasted.IsBlank(r) || unicode.Is(unicode.Pd, r) })
+	groups := strings.FieldsFunc(text, func(r rune) bool { return human.IsBlank(r) || unicode.Is(unicode.Pd, r) })
 	seed := strings.TrimRight(strings.Join(groups, ""), "=")
 	switch {
 	case seed == "":
@@ -45,7 +44,7 @@ func whyNotBase32(text string) error {
 	switch {
 	case strings.Contains(text, "{{") || strings.Contains(text, "${") || strings.HasPrefix(text, "$") && text == strings.ToUpper(text):
 		return errors.New("this looks like a placeholder or variable that was not expanded")
-	case strings.Contains(text, mask.Text) || strings.Contains(text, "***"):
+	case strings.Contains(text, human.Mask) || strings.Contains(text, "***"):
 		return errors.New("this looks like a masked value, not the key itself")
 	case len(text) >= 20 && only(strings.TrimPrefix(text, "0x"), hexDigits):
 		return errors.New("this looks like a hexadecimal key: convert it to base32")

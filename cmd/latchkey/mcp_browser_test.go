@@ -22,7 +22,7 @@ import (
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/inbox/inboxtest"
-	"github.com/latchkey/latchkey/internal/testkit/allauth"
+	"github.com/latchkey/latchkey/internal/testkit/servers"
 	"github.com/latchkey/latchkey/internal/testkit/testenv"
 	"github.com/latchkey/latchkey/secret"
 	"github.com/latchkey/latchkey/secret/vault"
@@ -111,7 +111,7 @@ func TestAnAgentSignsUpAndSignsInOnAllauthAndSeesNoCredential(t *testing.T) {
 	t.Parallel()
 	server := playwrightServer(t, "--save-session")
 	mailServer := inboxtest.New(t)
-	site := allauth.Start(t, mailServer.SMTPAddr())
+	site := servers.StartAllauth(t, mailServer.SMTPAddr())
 	vaultPath, vaultKey, identity := newVault(t)
 	ledger := t.TempDir()
 	const email = "qa@shop.example"

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/latchkey/latchkey/inbox/inboxtest"
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 )
 
 // A model is a scripted model, with "latchkey mcp" as its server.
@@ -26,7 +26,7 @@ type model struct {
 	t          *testing.T
 	session    *mcp.ClientSession
 	dir        string         // where the server runs
-	transcript printed.Output // every message in both directions, and the server's log
+	transcript testenv.Output // every message in both directions, and the server's log
 }
 
 // arguments are those of a tool call.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/internal/cli/terminal"
-	"github.com/latchkey/latchkey/internal/plainjson"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // printLine writes an answer to standard output.
@@ -18,7 +18,7 @@ func printLine(answer string) error {
 
 // printJSON writes an answer to standard output, as JSON on one line.
 func printJSON[T any](answer T) error {
-	text, err := plainjson.Marshal(answer)
+	text, err := human.JSON(answer)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/latchkey/latchkey/inbox/inboxtest"
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 	"github.com/latchkey/latchkey/secret/vault"
 )
 
@@ -41,12 +41,12 @@ func latchkeyCommand(t *testing.T, args ...string) *exec.Cmd {
 }
 
 // onTerminal starts cmd on a terminal of its own, and returns its keyboard and its screen.
-func onTerminal(t *testing.T, cmd *exec.Cmd) (typeIn func(string), shown *printed.Output) {
+func onTerminal(t *testing.T, cmd *exec.Cmd) (typeIn func(string), shown *testenv.Output) {
 	t.Helper()
 	terminal, err := pty.Start(cmd)
 	require.NoError(t, err)
 	t.Cleanup(func() { terminal.Close() })
-	shown = &printed.Output{}
+	shown = &testenv.Output{}
 	go func() { _, _ = io.Copy(shown, terminal) }()
 	return func(keys string) {
 		_, err := terminal.WriteString(keys)
@@ -65,7 +65,7 @@ func TestWithoutATerminalASignalReachesAllOfTheCommandAndTheFilesAreCleaned(t *t
 		const inner = `trap "echo $LATCHKEY_SECRET_PASSWORD > out.log; exit" INT TERM; echo ready; while :; do sleep 0.05; done`
 		cmd := latchkeyCommand(t, "run", "--clean", "out.log", "--", "sh", "-c", `trap : INT TERM; sh -c "$0"; exit 9`, inner)
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-		shown := &printed.Output{}
+		shown := &testenv.Output{}
 		cmd.Stdout = shown
 		require.NoError(t, cmd.Start())
 		shown.Await(t, "ready")

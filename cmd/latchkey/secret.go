@@ -15,7 +15,7 @@ import (
 
 	"github.com/latchkey/latchkey/internal/cli/settings"
 	"github.com/latchkey/latchkey/internal/cli/terminal"
-	"github.com/latchkey/latchkey/internal/keyname"
+	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/secret"
 	"github.com/latchkey/latchkey/secret/vault"
 	"github.com/latchkey/latchkey/totp"
@@ -87,7 +87,7 @@ func (c *secretSetCommand) Run(ctx context.Context, s *session) error {
 		if old, _ := findSecret(store, c.Name); opts == nil && old.Origins != nil {
 			opts = append(opts, secret.OnlyAt(old.Origins...))
 		}
-		if _, err := totp.Parse(value); keyname.Certain(c.Name, value) || err == nil && keyname.Likely(c.Name) {
+		if _, err := totp.Parse(value); credential.MustBeTOTPKey(c.Name, value) || err == nil && credential.NamesTOTPKey(c.Name) {
 			return store.SetTOTP(c.Name, value, opts...)
 		}
 		return store.Set(c.Name, value, opts...)

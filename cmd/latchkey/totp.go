@@ -14,7 +14,7 @@ import (
 	"github.com/latchkey/latchkey/internal/cli/newkeys"
 	"github.com/latchkey/latchkey/internal/cli/settings"
 	"github.com/latchkey/latchkey/internal/cli/terminal"
-	"github.com/latchkey/latchkey/internal/keyname"
+	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/secret"
 	"github.com/latchkey/latchkey/totp"
 	"github.com/latchkey/latchkey/totp/qr"
@@ -96,7 +96,7 @@ func storedKey(store *secret.Store, name string) (*totp.Key, error) {
 		}
 	case len(keys) == 1:
 		name = keys[0]
-	case len(keys) == 0 && len(texts) == 1 && keyname.Likely(texts[0]):
+	case len(keys) == 0 && len(texts) == 1 && credential.NamesTOTPKey(texts[0]):
 		name = texts[0] // to say what is wrong with it
 	}
 

@@ -20,7 +20,7 @@ import (
 	"testing"
 
 	"github.com/latchkey/latchkey/inbox"
-	"github.com/latchkey/latchkey/internal/selfsigned"
+	"github.com/latchkey/latchkey/internal/mail/selfsigned"
 )
 
 const (

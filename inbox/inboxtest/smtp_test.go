@@ -13,7 +13,7 @@ import (
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/inbox/inboxtest"
-	"github.com/latchkey/latchkey/internal/selfsigned"
+	"github.com/latchkey/latchkey/internal/mail/selfsigned"
 )
 
 // sendMail sends with net/smtp, which upgrades whenever STARTTLS is offered and trusts no test server.

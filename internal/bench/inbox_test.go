@@ -19,18 +19,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/latchkey/latchkey/inbox"
-	"github.com/latchkey/latchkey/internal/testkit/dovecot"
+	"github.com/latchkey/latchkey/internal/testkit/servers"
 )
 
 // An inboxAccount is a new mailbox on a Dovecot.
 type inboxAccount struct {
 	b      *testing.B
-	server *dovecot.Server
+	server *servers.Dovecot
 	user   string
 	sender *imapclient.Client
 }
 
-func newInboxAccount(b *testing.B, server *dovecot.Server) *inboxAccount {
+func newInboxAccount(b *testing.B, server *servers.Dovecot) *inboxAccount {
 	b.Helper()
 	a := &inboxAccount{b: b, server: server, user: strings.ToLower(rand.Text())}
 	a.sender = a.client(nil)
@@ -38,18 +38,18 @@ func newInboxAccount(b *testing.B, server *dovecot.Server) *inboxAccount {
 }
 
 func (a *inboxAccount) client(handler *imapclient.UnilateralDataHandler) *imapclient.Client {
-	c, err := imapclient.DialTLS(fmt.Sprintf("%s:%d", dovecot.Host, a.server.TLSPort),
+	c, err := imapclient.DialTLS(fmt.Sprintf("%s:%d", servers.Host, a.server.TLSPort),
 		&imapclient.Options{TLSConfig: a.server.TLSConfig, UnilateralDataHandler: handler})
 	require.NoError(a.b, err)
 	a.b.Cleanup(func() { c.Close() })
-	require.NoError(a.b, c.Login(a.user, dovecot.Password).Wait())
+	require.NoError(a.b, c.Login(a.user, servers.DovecotPassword).Wait())
 	return c
 }
 
 func (a *inboxAccount) inbox() *inbox.Inbox { return a.inboxOn("INBOX") }
 
 func (a *inboxAccount) inboxOn(folder string) *inbox.Inbox {
-	cfg := inbox.Config{Host: dovecot.Host, Port: a.server.TLSPort, Username: a.user, Auth: inbox.Password(dovecot.Password), Folder: folder}
+	cfg := inbox.Config{Host: servers.Host, Port: a.server.TLSPort, Username: a.user, Auth: inbox.Password(servers.DovecotPassword), Folder: folder}
 	in, err := inbox.New(cfg, inbox.AllowInternalTargets(), inbox.WithTLSConfig(a.server.TLSConfig))
 	require.NoError(a.b, err)
 	a.b.Cleanup(func() { in.Close() })
@@ -135,7 +135,7 @@ func inboxIdle(c *imapclient.Client, announced <-chan struct{}) error {
 // a mailbox of its own, and their mails are spread evenly over five seconds of waiting.
 func BenchmarkInboxDelay(b *testing.B) {
 	const readers, period = 25, 5 * time.Second
-	server := dovecot.Start(b)
+	server := servers.StartDovecot(b)
 	for _, peer := range []struct {
 		name   string
 		reader inboxReader
@@ -183,7 +183,7 @@ func BenchmarkInboxDelay(b *testing.B) {
 // BenchmarkInboxThousandCallers measures 1,000 concurrent calls on a new Inbox, each for its own mail.
 func BenchmarkInboxThousandCallers(b *testing.B) {
 	const callers = 1000
-	account := newInboxAccount(b, dovecot.Start(b))
+	account := newInboxAccount(b, servers.StartDovecot(b))
 	addresses := make([]string, callers)
 	for i := range addresses {
 		addresses[i] = inbox.UniqueAddress("qa@x.example")
@@ -207,7 +207,7 @@ func BenchmarkInboxThousandCallers(b *testing.B) {
 // BenchmarkInboxFirstLook measures a new Inbox's first call, with the login, as the folder varies.
 func BenchmarkInboxFirstLook(b *testing.B) {
 	const to = "qa@x.example"
-	server := dovecot.Start(b)
+	server := servers.StartDovecot(b)
 	for _, folder := range []struct {
 		name string
 		fill func(*inboxAccount)
@@ -325,7 +325,7 @@ func inboxCPUTime(b *testing.B) time.Duration {
 // The server's time is not counted.
 func BenchmarkInboxCrowd(b *testing.B) {
 	const few, many = 1000, 10_000
-	account := newInboxAccount(b, dovecot.Start(b))
+	account := newInboxAccount(b, servers.StartDovecot(b))
 	account.stock(many)
 
 	for _, filter := range []struct {

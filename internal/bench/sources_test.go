@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/latchkey/latchkey/inbox"
-	"github.com/latchkey/latchkey/internal/testkit/mailpit"
+	"github.com/latchkey/latchkey/internal/testkit/servers"
 )
 
 // reportDelay measures the time from the end of a delivery to the mail's return, for mails that come
@@ -46,7 +46,7 @@ func reportDelay(b *testing.B, in *inbox.Inbox, deliver func(raw []byte)) {
 
 // BenchmarkMailpitDelay measures the delay from a Mailpit on loopback that holds its default of 500 mails.
 func BenchmarkMailpitDelay(b *testing.B) {
-	server := mailpit.Start(b, mailpit.Options{})
+	server := servers.StartMailpit(b, servers.MailpitOptions{})
 	for range 500 {
 		require.NoError(b, server.Send([]byte(inboxMail("other@x.example")), "other@x.example"))
 	}

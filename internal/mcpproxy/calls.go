@@ -11,8 +11,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/latchkey/latchkey/agent"
-	"github.com/latchkey/latchkey/internal/agent/placeholder"
 	"github.com/latchkey/latchkey/internal/mcpproxy/jsontree"
+	"github.com/latchkey/latchkey/internal/placeholder"
 	"github.com/latchkey/latchkey/secret"
 )
 

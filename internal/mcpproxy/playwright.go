@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/latchkey/latchkey/captcha"
-	"github.com/latchkey/latchkey/internal/agent/mailsecret"
+	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/internal/mcpproxy/jsontree"
 	"github.com/latchkey/latchkey/internal/origin"
 )
@@ -204,7 +204,7 @@ func (p *proxy) maskLanding(link string, reply *jsontree.Value) {
 	landing := playwrightPage(textOf(reply), func(string) string { return "" }).URL
 	from, _ := origin.Of(link)
 	if to, _ := origin.Of(landing); to != from {
-		p.Scrubber.Add(mailsecret.OfOtherLink(landing)...)
+		p.Scrubber.Add(credential.OfOtherLink(landing)...)
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/latchkey/latchkey/agent"
 	"github.com/latchkey/latchkey/internal/mcpproxy"
-	"github.com/latchkey/latchkey/internal/testkit/printed"
+	"github.com/latchkey/latchkey/internal/testkit/testenv"
 	"github.com/latchkey/latchkey/secret"
 )
 
@@ -32,12 +32,12 @@ type proxy struct {
 	mcpproxy.Config
 	toProxy   io.WriteCloser
 	fromProxy io.ReadCloser
-	log       printed.Output
+	log       testenv.Output
 	result    func() error // waits for Serve to return
 
 	session  *mcp.ClientSession
 	root     string         // the client's workspace
-	messages printed.Output // what the client was sent
+	messages testenv.Output // what the client was sent
 }
 
 // newProxy prepares a proxy whose run has PASSWORD, BOUND for one origin, and the 2FA key PHONE.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/latchkey/latchkey/internal/pasted"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 const (
@@ -47,7 +47,7 @@ type Pattern struct {
 
 // ParsePattern reads "https://app.example" or "https://*.example". No error quotes the text.
 func ParsePattern(text string) (Pattern, error) {
-	scheme, rest, _ := strings.Cut(pasted.Trim(text), "://")
+	scheme, rest, _ := strings.Cut(human.Trim(text), "://")
 	rest, subdomains := strings.CutPrefix(rest, wildcard)
 	o, tail, err := split(scheme + "://" + rest)
 	switch {

@@ -35,7 +35,7 @@ var allowed = map[string][]string{
 	"/inbox":           append([]string{"github.com/emersion/go-imap/v2"}, mailLibraries...),
 	"/inbox/inboxtest": append([]string{module + "/inbox", "testing", "github.com/emersion/go-imap/v2", "github.com/emersion/go-smtp"}, mailLibraries...),
 	"/secret":          {module + "/totp", module + "/scrub"},
-	"/secret/vault":    {module + "/secret", module + "/totp", "filippo.io/age"},
+	"/secret/vault":    {module + "/secret", module + "/totp", "filippo.io/age", "github.com/gofrs/flock"},
 }
 
 type goPackage struct {

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/latchkey/latchkey/internal/plainjson"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // Decode reads args into a T. Empty arguments and null give the zero T. The error says what to
@@ -41,7 +41,7 @@ func Decode[T any](args json.RawMessage) (T, error) {
 // Encode returns result as one line of JSON. It leaves &, < and > as they are, so that a model can
 // copy a link from it.
 func Encode[T any](result T) (string, error) {
-	doc, err := plainjson.Marshal(result)
+	doc, err := human.JSON(result)
 	if err != nil {
 		return "", fmt.Errorf("encoding the result: %w", err)
 	}

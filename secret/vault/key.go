@@ -8,8 +8,7 @@ import (
 
 	"filippo.io/age"
 
-	"github.com/latchkey/latchkey/internal/mask"
-	"github.com/latchkey/latchkey/internal/pasted"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // A Key locks and unlocks a vault. It prints, logs and marshals as ••••.
@@ -40,11 +39,11 @@ func Passphrase(p string) Key {
 func ParseKey(ageIdentity string) (Key, error) {
 	var lines []string
 	for line := range strings.Lines(ageIdentity) {
-		lines = append(lines, strings.ToUpper(pasted.Trim(line)))
+		lines = append(lines, strings.ToUpper(human.Trim(line)))
 	}
 	identities, err := age.ParseIdentities(strings.NewReader(strings.Join(lines, "\n")))
 	if err != nil {
-		if strings.HasPrefix(pasted.Trim(ageIdentity), "age1") {
+		if strings.HasPrefix(human.Trim(ageIdentity), "age1") {
 			return Key{}, errors.New("this is an age public key, and a vault needs the identity, which starts with AGE-SECRET-KEY-")
 		}
 		return Key{}, errors.New("this is not a whole age identity, which starts with AGE-SECRET-KEY-; age-keygen makes one")
@@ -63,13 +62,13 @@ func ParseKey(ageIdentity string) (Key, error) {
 }
 
 // String returns ••••.
-func (Key) String() string { return mask.Text }
+func (Key) String() string { return human.Mask }
 
 // Format prints •••• under every verb.
-func (Key) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, mask.Text) }
+func (Key) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, human.Mask) }
 
 // MarshalText returns ••••.
-func (Key) MarshalText() ([]byte, error) { return []byte(mask.Text), nil }
+func (Key) MarshalText() ([]byte, error) { return []byte(human.Mask), nil }
 
 func (k Key) pair() (keyPair, error) {
 	if k.open == nil {

@@ -13,12 +13,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"time"
 
 	"filippo.io/age"
 	"filippo.io/age/armor"
+	"github.com/gofrs/flock"
 
 	"github.com/latchkey/latchkey/internal/atomicfile"
-	"github.com/latchkey/latchkey/internal/filelock"
 	"github.com/latchkey/latchkey/secret"
 )
 
@@ -64,11 +66,11 @@ func Load(path string, key Key, opts ...secret.Option) (*secret.Store, error) {
 // too, so none is lost; a [Save] does not wait for them. If ctx ends before this one's turn, the error
 // matches ctx.Err().
 func Update(ctx context.Context, path string, key Key, change func(*secret.Store) error) error {
-	unlock, err := filelock.Lock(ctx, path)
+	held, err := lock(ctx, path)
 	if err != nil {
 		return fmt.Errorf("locking vault %s: %w", path, err)
 	}
-	defer unlock()
+	defer held.Close()
 
 	store, err := Load(path, key)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -155,4 +157,15 @@ func explain(err error) error {
 	default:
 		return fmt.Errorf("%w: it needs the age identity that it was saved with", ErrWrongKey)
 	}
+}
+
+// lock waits for the turn to change the file at path, or the one that it links to. The lock is a hidden
+// file beside it, which the system releases when its holder dies.
+func lock(ctx context.Context, path string) (*flock.Flock, error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	held := flock.New(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock"))
+	_, err := held.TryLockContext(ctx, 10*time.Millisecond)
+	return held, err
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/latchkey/latchkey/internal/testkit/printed"
 	"github.com/latchkey/latchkey/internal/testkit/testenv"
 	"github.com/latchkey/latchkey/secret"
 	"github.com/latchkey/latchkey/secret/vault"
@@ -213,7 +212,7 @@ func TestParseKeyReadsAnIdentityAsPasted(t *testing.T) {
 		require.ErrorContains(t, err, cause)
 		assert.NotContains(t, err.Error(), line[20:30])
 	}
-	printed.AssertHidden(t, parseKey(t, line), line[20:30])
-	printed.AssertHidden(t, vault.Passphrase(password), password)
+	testenv.AssertHidden(t, parseKey(t, line), line[20:30])
+	testenv.AssertHidden(t, vault.Passphrase(password), password)
 	assert.Equal(t, "••••", vault.Passphrase(password).String())
 }

@@ -10,7 +10,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/latchkey/latchkey/internal/pasted"
+	"github.com/latchkey/latchkey/internal/human"
 	"github.com/latchkey/latchkey/totp"
 )
 
@@ -81,10 +81,10 @@ func exportPayload(uri string) ([]byte, error) {
 	if len(uri) > maxExport {
 		return nil, fmt.Errorf("%w: the export is over %d MiB", totp.ErrInvalidKey, maxExport>>20)
 	}
-	if pasted.Scheme(uri) != exportScheme {
+	if human.Scheme(uri) != exportScheme {
 		return nil, fmt.Errorf("%w: an export starts with %s://; for a single key use totp.Parse", totp.ErrInvalidKey, exportScheme)
 	}
-	_, data, _ := strings.Cut(pasted.Trim(uri), "data=")
+	_, data, _ := strings.Cut(human.Trim(uri), "data=")
 	data, _, _ = strings.Cut(data, "&")
 	data, escapeErr := url.PathUnescape(strings.NewReplacer("\r", "", "\n", "").Replace(data))
 	// On its way, a plus sign may have been read as a space, or the alphabet made URL-safe.

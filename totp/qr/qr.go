@@ -15,7 +15,7 @@ import (
 	_ "image/png"
 	"io"
 
-	"github.com/latchkey/latchkey/internal/pasted"
+	"github.com/latchkey/latchkey/internal/human"
 	"github.com/latchkey/latchkey/totp"
 )
 
@@ -71,9 +71,9 @@ func Decode(image io.Reader) ([]*totp.Key, error) {
 // keysIn returns nothing for text that does not claim to be a key.
 func keysIn(text string) ([]*totp.Key, error) {
 	switch {
-	case pasted.Scheme(text) == exportScheme:
+	case human.Scheme(text) == exportScheme:
 		return ParseExport(text)
-	case pasted.IsKeyURI(text):
+	case human.IsKeyURI(text):
 		key, err := totp.Parse(text)
 		if err != nil {
 			return nil, err

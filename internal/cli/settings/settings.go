@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/latchkey/latchkey/internal/cli/envfile"
+	"github.com/latchkey/latchkey/internal/human"
 	"github.com/latchkey/latchkey/internal/origin"
-	"github.com/latchkey/latchkey/internal/pasted"
 	"github.com/latchkey/latchkey/secret"
 )
 
@@ -97,7 +97,7 @@ func bind(store *secret.Store, name, list string) error {
 func Origins(list string) (secret.SetOption, error) {
 	var origins []string
 	for text := range strings.SplitSeq(list, ",") {
-		if text = pasted.Trim(text); text == "" {
+		if text = human.Trim(text); text == "" {
 			continue
 		}
 		if _, err := origin.ParsePattern(text); err != nil {

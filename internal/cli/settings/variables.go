@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/latchkey/latchkey/internal/pasted"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // The variables that unlock a vault.
@@ -47,10 +47,10 @@ func credentialsIn(name, value string) []string {
 	case strings.HasPrefix(name, SecretPrefix), name == VaultKey, name == VaultPassphrase:
 		return []string{value}
 	case name == "INBOX_MAILPIT_URL":
-		return urlPassword(pasted.Trim(value))
+		return urlPassword(human.Trim(value))
 	case IsMailbox(name) && isCredentialName(name):
 		// The inbox logs in without the quotes and blanks that a password was pasted with.
-		bare := pasted.Trim(value)
+		bare := human.Trim(value)
 		return []string{value, bare, strings.Join(strings.Fields(bare), "")}
 	}
 	return nil

@@ -5,7 +5,7 @@ package peek
 import (
 	"sync"
 
-	"github.com/latchkey/latchkey/internal/mask"
+	"github.com/latchkey/latchkey/internal/human"
 	"github.com/latchkey/latchkey/internal/masking/match"
 )
 
@@ -44,7 +44,7 @@ func Mask(s Scrubber) string {
 	if state := s.peek(); state.customMask {
 		return state.mask
 	}
-	return mask.Text
+	return human.Mask
 }
 
 // SetMask sets the text that s writes in place of a secret. Nothing may be using s yet.

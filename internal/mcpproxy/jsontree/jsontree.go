@@ -16,7 +16,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/latchkey/latchkey/internal/plainjson"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // What may follow a backslash in a string, besides u, and what each stands for.
@@ -90,7 +90,7 @@ func valid(doc []byte) bool {
 
 // From returns v as encoding/json writes it. It is for types that always have a JSON form.
 func From[T any](v T) *Value {
-	doc, _ := plainjson.Marshal(v)
+	doc, _ := human.JSON(v)
 	tree, _ := parse(doc)
 	return tree
 }

@@ -22,8 +22,7 @@ import (
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/inbox/inboxtest"
-	"github.com/latchkey/latchkey/internal/testkit/cyrus"
-	"github.com/latchkey/latchkey/internal/testkit/dovecot"
+	"github.com/latchkey/latchkey/internal/testkit/servers"
 )
 
 // A TB is the part of testing.TB that this package needs.
@@ -63,15 +62,15 @@ func Bubble(t *testing.T, test func(*testing.T, *Backend)) {
 }
 
 // OnDovecot returns the mailbox of a new user of s.
-func OnDovecot(t TB, s *dovecot.Server) *Backend {
-	config := inbox.Config{Host: dovecot.Host, Port: s.TLSPort, Username: strings.ToLower(rand.Text()), Auth: inbox.Password(dovecot.Password)}
-	return &Backend{Config: config, Spam: "Unwanted", Dial: new(net.Dialer).DialContext, t: t, password: dovecot.Password, tls: s.TLSConfig}
+func OnDovecot(t TB, s *servers.Dovecot) *Backend {
+	config := inbox.Config{Host: servers.Host, Port: s.TLSPort, Username: strings.ToLower(rand.Text()), Auth: inbox.Password(servers.DovecotPassword)}
+	return &Backend{Config: config, Spam: "Unwanted", Dial: new(net.Dialer).DialContext, t: t, password: servers.DovecotPassword, tls: s.TLSConfig}
 }
 
 // OnCyrus returns the mailbox of a new user of s, for whom any password is right.
-func OnCyrus(t TB, s *cyrus.Server) *Backend {
-	config := inbox.Config{Host: cyrus.Host, Port: s.TLSPort, Username: strings.ToLower(rand.Text()), Auth: inbox.Password(cyrus.Password)}
-	b := &Backend{Config: config, Spam: cyrus.Spam, AnyPassword: true, Dial: new(net.Dialer).DialContext, t: t, password: cyrus.Password, tls: s.TLSConfig}
+func OnCyrus(t TB, s *servers.Cyrus) *Backend {
+	config := inbox.Config{Host: servers.Host, Port: s.TLSPort, Username: strings.ToLower(rand.Text()), Auth: inbox.Password(servers.CyrusPassword)}
+	b := &Backend{Config: config, Spam: servers.CyrusSpam, AnyPassword: true, Dial: new(net.Dialer).DialContext, t: t, password: servers.CyrusPassword, tls: s.TLSConfig}
 	b.Other() // the first login makes the folders
 	return b
 }

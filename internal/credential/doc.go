@@ -1,0 +1,2 @@
+// Package credential knows what a credential looks like.
+package credential

@@ -1,6 +1,8 @@
 package scrub
 
 import (
+	"sync"
+
 	"github.com/latchkey/latchkey/internal/human"
 	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/match"
@@ -15,6 +17,8 @@ const Mask = human.Mask
 type Scrubber struct {
 	state       //nolint:unused // package peek uses it, through its unexported method
 	literalOnly bool
+	weakOnce    sync.Once
+	weak        func() *weakSecrets // in a closure, which no printer opens
 }
 
 type state = peek.State //nolint:unused // it keeps the embedded field unexported
@@ -58,7 +62,9 @@ func (s *Scrubber) Add(secrets ...string) {
 	}
 	all := make([]forms.Secret, len(secrets))
 	for i, secret := range secrets {
-		all[i] = formsOf(secret)
+		if all[i] = formsOf(secret); forms.IsWeak(all[i].Text) {
+			s.weakSecrets().add(all[i])
+		}
 	}
 	s.patterns().Add(all...)
 }
@@ -92,3 +98,11 @@ func replace[Text string | []byte](text Text, secrets []match.Span, mask string)
 func (s *Scrubber) patterns() *match.Set { return peek.Set(s) }
 
 func (s *Scrubber) maskText() string { return peek.Mask(s) }
+
+func (s *Scrubber) weakSecrets() *weakSecrets {
+	s.weakOnce.Do(func() {
+		weak := new(weakSecrets)
+		s.weak = func() *weakSecrets { return weak }
+	})
+	return s.weak()
+}

@@ -3,6 +3,8 @@ package forms
 import (
 	"net/url"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/latchkey/latchkey/internal/masking/excerpt"
 	"github.com/latchkey/latchkey/internal/masking/spell"
@@ -171,6 +173,20 @@ func isWords(text string) bool {
 		}
 	}
 	return digits <= 3 && oddPairs(text) <= 2+len(text)/8
+}
+
+// IsWeak reports whether a secret can occur by chance: it is one plain word, or only digits.
+func IsWeak(secret string) bool {
+	const maxWord = 16 // letters
+	if strings.Trim(secret, "0123456789") == "" {
+		return secret != ""
+	}
+	if utf8.RuneCountInString(secret) > maxWord || strings.TrimFunc(secret, unicode.IsLetter) != "" {
+		return false
+	}
+	_, first := utf8.DecodeRuneInString(secret)
+	oneCase := secret[first:] == strings.ToLower(secret[first:]) || secret == strings.ToUpper(secret)
+	return oneCase && oddPairs(secret) <= 2+len(secret)/12
 }
 
 func separates(b byte) bool {

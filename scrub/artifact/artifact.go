@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -25,6 +26,32 @@ func RegisteredOnly() Option {
 // a secret. The trace still opens, without its film strip. [Check] ignores it.
 func DropFrames() Option {
 	return Option{func(j *job) { j.dropFrames = true }}
+}
+
+// AllowUnread accepts the archives and encrypted files that cannot be read. They are still listed in
+// [Report.Unread], and do not count in [Report.Leaks].
+func AllowUnread() Option {
+	return Option{func(j *job) { j.allowUnread = true }}
+}
+
+// Protect names files that [Clean] must never rewrite, by whatever path it reaches them. One that
+// holds a secret is a finding. Env files and key files of the usual kinds are protected without it.
+func Protect(paths ...string) Option {
+	return Option{func(j *job) { j.protected = append(j.protected, paths...) }}
+}
+
+// InPlace makes [Clean] mask a log that a program is still writing, which it would otherwise leave
+// and report. Each secret is overwritten where it stands, with a mask of its own length, so that no
+// line is lost. This is done to a text file that is open for writing, grows, or is named *.log.
+func InPlace() Option {
+	return Option{func(j *job) { j.inPlace = true }}
+}
+
+// WithLearned has learned called once with the credentials that were recognised in the files, if there
+// are any, before a file is rewritten. Keep them if a clean that fails is to be finished later: by
+// then the HAR that told of a cookie is masked, and the log that repeats it may not be.
+func WithLearned(learned func(credentials []string)) Option {
+	return Option{func(j *job) { j.learned = learned }}
 }
 
 // WithProgress has report called with the share of the work that is done, which rises to 1. It is
@@ -62,6 +89,10 @@ type job struct {
 	rewrite        bool
 	registeredOnly bool
 	dropFrames     bool
+	allowUnread    bool
+	inPlace        bool
+	protected      []string
+	learned        func([]string) // may be nil
 
 	secrets  secrets
 	progress progress
@@ -92,6 +123,9 @@ func (j *job) run(ctx context.Context, paths []string) (Report, error) {
 		errs = append(errs, learned.err())
 		if len(learned.values) > 0 {
 			j.secrets = append(j.secrets, learned.scrubber())
+			if j.learned != nil {
+				j.learned(slices.Sorted(maps.Keys(learned.values)))
+			}
 		}
 	}
 	inParallel(files, func(f *file) { j.clean(ctx, f) })
@@ -102,6 +136,9 @@ func (j *job) run(ctx context.Context, paths []string) (Report, error) {
 		if ctx.Err() == nil || !errors.Is(f.err, ctx.Err()) {
 			errs = append(errs, f.failure())
 		}
+	}
+	for i := range report.Unread {
+		report.Unread[i].allowed = j.allowUnread
 	}
 	err := errors.Join(append(errs, ctx.Err())...)
 	for _, s := range j.secrets {

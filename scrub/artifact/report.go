@@ -18,11 +18,11 @@ type Report struct {
 	DroppedFrames int       // how many screen frames [DropFrames] removed
 }
 
-// Leaks reports whether a secret that was found is still in the files. After [Check] that is any
-// finding. After [Clean] it is one that could not be masked, such as a secret in a binary file.
-// What could not be searched at all does not count; see [Report.Unread].
+// Leaks reports whether the files are unfit to publish: a secret is still in them, or something
+// that may hide one could not be read; see [Unread.Fails].
 func (r Report) Leaks() bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return !f.Masked })
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return !f.Masked }) ||
+		slices.ContainsFunc(r.Unread, Unread.Fails)
 }
 
 // A Finding counts the secrets in one file, or in one member of it.
@@ -46,6 +46,21 @@ func (f Finding) String() string {
 type Unread struct {
 	File, Member string // as in a [Finding]
 	Reason       Reason
+
+	allowed bool // by AllowUnread
+}
+
+// Fails reports whether u makes [Report.Leaks] true. Pictures and other binary data do not, since
+// their bytes are searched as they stand, and neither does what [AllowUnread] accepts.
+func (u Unread) Fails() bool {
+	switch u.Reason {
+	case Image, Video, Opaque, Special:
+		return false
+	case Encrypted, Compressed, Damaged:
+		return !u.allowed
+	default:
+		return true
+	}
 }
 
 // String returns a line such as "test-failed-1.png: image".
@@ -66,6 +81,10 @@ const (
 	Link       Reason = "link, not followed"
 	Special    Reason = "not a regular file"
 	Name       Reason = "the name holds a secret"
+	Opaque     Reason = "binary data"
+	Protected  Reason = "an env file or a key file, which is never rewritten"
+	InUse      Reason = "a program has it open, and would lose what it writes next"
+	Unfaithful Reason = "it cannot be rewritten faithfully"
 	Failed     Reason = "failed" // the error says why
 )
 

@@ -23,6 +23,10 @@ const (
 	minLetterToken = 20
 )
 
+// OfCode returns what to mask of an emailed code: the ways in which the mail, given as its subject and
+// text, writes it, and those in which a field may show it.
+func OfCode(code, mail string) []string { return append(Spellings(code, mail), Regrouped(code)...) }
+
 // Spellings returns code, and each way in which mail writes it: in groups, in another letter case, or
 // in the digits of another script.
 func Spellings(code, mail string) []string {

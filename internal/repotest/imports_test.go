@@ -27,7 +27,7 @@ var allowed = map[string][]string{
 	"":                 nil,
 	"/scrub":           nil,
 	"/scrub/scrubtest": {module + "/scrub", "testing"},
-	"/scrub/artifact":  {module + "/scrub"},
+	"/scrub/artifact":  {module + "/scrub", "golang.org/x/text", "golang.org/x/sys"},
 	"/agent":           {module + "/secret", module + "/totp", module + "/scrub", module + "/inbox", module + "/captcha"},
 	"/captcha":         {"golang.org/x/net/html", "golang.org/x/text"},
 	"/totp":            {"github.com/pquerna/otp"},

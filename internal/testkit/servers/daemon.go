@@ -18,7 +18,7 @@ import (
 const Host = "127.0.0.1"
 
 // patience is how long a server may take to start on a busy machine.
-const patience = 30 * time.Second
+const patience = 2 * time.Minute
 
 // A TB is the part of testing.TB that this package needs.
 type TB interface {

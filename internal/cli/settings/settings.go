@@ -59,6 +59,13 @@ func readEnvFile(path string) ([]envfile.Variable, error) {
 	return variables, nil
 }
 
+// Secrets returns a store of the environment's secrets, whose scrubber also masks its other [Credentials].
+func Secrets(opts ...secret.Option) (*secret.Store, error) {
+	store := secret.NewStore(append(opts, secret.DetectTOTPKeys())...)
+	store.Scrubber().Add(Credentials()...)
+	return store, LoadSecrets(store)
+}
+
 // LoadSecrets stores the secrets of the environment, which replace any of the same names, and binds
 // each secret that has a variable for its origins.
 func LoadSecrets(store *secret.Store) error {

@@ -8,34 +8,34 @@ import (
 	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/latchkey/latchkey/inbox"
 )
 
 // pruneEvery keeps most processes from reading all the standing claims.
 const pruneEvery = time.Hour
 
-// claimPath names the empty file that says that a part of msg was handed out. The mark alone would
-// not tell mails apart, since a fake server that starts again numbers its mail anew.
-func (f Folder) claimPath(msg *inbox.Message, part Part) string {
-	id := sha256.Sum256(fmt.Appendf(nil, "%s %v %d %q %q %q", part, msg.Mark, msg.Received.Unix(), msg.Header.Get("Message-Id"), msg.To, msg.Text))
-	return filepath.Join(f.about.shared, claimsDir, fmt.Sprintf("%x", id))
+// claimPath names the empty file that says that id was handed out, and shows nothing of id.
+func (f Folder) claimPath(id string) string {
+	return filepath.Join(f.about.shared, claimsDir, fmt.Sprintf("%x", sha256.Sum256([]byte(id))))
 }
 
-func (f Folder) isClaimed(msg *inbox.Message, part Part) bool {
+// ClaimedAt returns when id was claimed, or false if it was not.
+func (f Folder) ClaimedAt(id string) (time.Time, bool) {
 	if f.about.shared == "" {
-		return false
+		return time.Time{}, false
 	}
-	_, err := os.Lstat(f.claimPath(msg, part))
-	return err == nil
+	info, err := os.Lstat(f.claimPath(id))
+	if err != nil {
+		return time.Time{}, false
+	}
+	return info.ModTime(), true
 }
 
-// claim reports whether the caller is the first to ask for this part of msg.
-func (f Folder) claim(msg *inbox.Message, part Part) (bool, error) {
+// Claim reports whether the caller is the first to ask for id, among all who share the folder.
+func (f Folder) Claim(id string) (bool, error) {
 	if f.about.shared == "" {
 		return true, nil
 	}
-	path := f.claimPath(msg, part)
+	path := f.claimPath(id)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return false, err
 	}

@@ -49,10 +49,11 @@ type Folder struct {
 
 // about is what a run writes down at its start.
 type about struct {
-	Outer   string   // the folder of the outermost run, if this one is inside another
-	WorkDir string   // absolute, as are the paths
-	Paths   []string // what was to be cleaned; some may be patterns
-	Began   Moment
+	Outer    string   // the folder of the outermost run, if this one is inside another
+	WorkDir  string   // absolute, as are the paths
+	Paths    []string // what was to be cleaned; some may be patterns
+	Began    time.Time
+	MailMark string // empty if the mailbox gave none
 
 	shared string // where the journal, the ledger and the claims are
 }
@@ -102,6 +103,9 @@ func read(dir string) (Folder, error) {
 
 // InRun reports whether f is the folder of a run, so that what it is told to mask is masked.
 func (f Folder) InRun() bool { return f.run != "" }
+
+// Began returns when the run began, and the mailbox's mark at that time if it gave one.
+func (f Folder) Began() (at time.Time, mailMark string) { return f.about.Began, f.about.MailMark }
 
 // Ledger returns the record of the 2FA codes that were handed out. The zero Folder has none.
 func (f Folder) Ledger() totp.Ledger {

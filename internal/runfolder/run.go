@@ -20,7 +20,7 @@ type Run struct {
 
 // Begin makes the folder of a run in the working directory that is to clean paths, and removes those
 // of runs that ended over a day ago.
-func Begin(paths []string, began Moment) (*Run, error) {
+func Begin(paths []string, began time.Time, mailMark string) (*Run, error) {
 	outer, err := Current()
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func Begin(paths []string, began Moment) (*Run, error) {
 		return nil, err
 	}
 
-	about := about{Outer: outer.about.shared, WorkDir: resolved("."), Began: began}
+	about := about{Outer: outer.about.shared, WorkDir: resolved("."), Began: began, MailMark: mailMark}
 	for _, path := range paths {
 		about.Paths = append(about.Paths, resolved(path))
 	}

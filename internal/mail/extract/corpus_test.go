@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/latchkey/latchkey/internal/mail/corpus"
 	"github.com/latchkey/latchkey/internal/mail/extract"
-	"github.com/latchkey/latchkey/internal/mail/extract/corpus"
 )
 
 // The last seed draws values that the weights were not fitted to.

@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/latchkey/latchkey/internal/mail/htmltext"
-	"github.com/latchkey/latchkey/internal/mail/mailurl"
 	"github.com/latchkey/latchkey/internal/mail/vocab"
 	"github.com/latchkey/latchkey/internal/text"
 )
@@ -35,7 +34,7 @@ type document struct {
 // newDocument indexes a page. In wrapped text a line break need not end a sentence.
 func newDocument(page htmltext.Page, wrapped bool, scanner *vocab.Scanner) *document {
 	d := &document{Page: excerpt(page, scanner)}
-	for _, m := range mailurl.Find(d.Text) {
+	for _, m := range FindURLs(d.Text) {
 		d.urls = append(d.urls, span{m.Start, m.End})
 	}
 	d.quarters = countQuarters(d.Text)

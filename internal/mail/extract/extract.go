@@ -9,7 +9,7 @@
 // "go generate" fits to the mails of package corpus. Words come from package vocab.
 package extract
 
-//go:generate go run ./fit -write weights.txt
+//go:generate go run ../fit -write weights.txt
 
 import (
 	"cmp"

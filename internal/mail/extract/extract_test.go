@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/latchkey/latchkey/internal/mail/corpus"
 	"github.com/latchkey/latchkey/internal/mail/extract"
-	"github.com/latchkey/latchkey/internal/mail/extract/corpus"
 	"github.com/latchkey/latchkey/internal/testkit/testenv"
 )
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/latchkey/latchkey/internal/mail/mailurl"
 	"github.com/latchkey/latchkey/internal/mail/vocab"
 )
 
@@ -37,13 +36,13 @@ func (d *document) mentions() []mention {
 			m.label = a.Alt
 		}
 		var ok bool
-		if m.url, ok = mailurl.Clean(a.Href, d.Base); ok {
+		if m.url, ok = CleanURL(a.Href, d.Base); ok {
 			all = append(all, m)
 		}
 	}
 	anchors := slices.Clip(all)
 	for _, url := range d.urls {
-		if link, ok := mailurl.Clean(d.slice(url), ""); ok && !isWithin(url, anchors) {
+		if link, ok := CleanURL(d.slice(url), ""); ok && !isWithin(url, anchors) {
 			all = append(all, d.writtenMention(url, link))
 		}
 	}

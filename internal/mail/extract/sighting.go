@@ -66,7 +66,7 @@ func (s *sighting) examine(token string, m *mail) bool {
 	s.left, s.right = s.line(s.span)
 	s.level = s.emphasis(s.span)
 	s.isAlone = !hasText(s.left) && !hasText(s.right) && !s.endsWrappedSentence()
-	if s.isQuantity() || s.shape == capitals && s.isShouted() {
+	if s.isHostOrPort() || s.isQuantity() || s.shape == capitals && s.isShouted() {
 		return false
 	}
 	s.isEnglish = s.isAmidEnglish(m)

@@ -11,7 +11,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/latchkey/latchkey/internal/mail/extract/corpus"
+	"github.com/latchkey/latchkey/internal/mail/corpus"
 )
 
 func main() {

@@ -1,4 +1,4 @@
-package mailurl
+package extract
 
 import (
 	"strings"
@@ -9,10 +9,10 @@ import (
 // A Match is a URL written at text[Start:End].
 type Match struct{ Start, End int }
 
-// Find returns the URLs of any scheme that are written out in text, without the punctuation and
+// FindURLs returns the URLs of any scheme that are written out in text, without the punctuation and
 // the Chinese, Japanese, Korean or Thai text that may follow one with no blank between. Pass each
-// to [Clean].
-func Find(text string) []Match {
+// to [CleanURL].
+func FindURLs(text string) []Match {
 	var found []Match
 	for from := 0; ; {
 		colon := strings.Index(text[from:], "://")
@@ -30,7 +30,7 @@ func Find(text string) []Match {
 			n = bracketedLength(text[from:])
 		}
 		if n == 0 {
-			n = length(text[from:])
+			n = urlLength(text[from:])
 		}
 		if n > 0 {
 			from += n
@@ -67,8 +67,8 @@ func bracketedLength(s string) int {
 	return len(url)
 }
 
-// length measures the rest of a URL in running text.
-func length(s string) int {
+// urlLength measures the rest of a URL in running text.
+func urlLength(s string) int {
 	end, depth := 0, 0
 scan:
 	for end < len(s) {

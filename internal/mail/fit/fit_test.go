@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/latchkey/latchkey/internal/mail/extract/corpus"
+	"github.com/latchkey/latchkey/internal/mail/corpus"
 )
 
 func TestWeightsAreThoseThatTheCorpusGives(t *testing.T) {
-	committed, err := os.ReadFile("../weights.txt")
+	committed, err := os.ReadFile("../extract/weights.txt")
 	require.NoError(t, err)
 	assert.Equal(t, strings.ReplaceAll(string(committed), "\r\n", "\n"), fit(corpus.Fitted()).table(),
 		"run: go generate ./internal/mail/extract")

@@ -1,4 +1,4 @@
-package mailurl
+package extract
 
 import (
 	"encoding/base64"
@@ -15,15 +15,15 @@ func unwrap(link string) (string, bool) {
 	switch {
 	case strings.ContainsAny(host, `?#\`):
 		return "", false
-	case within(host, "safelinks.protection.outlook.com"), within(host, "safelinks.protection.office365.us"):
+	case isInDomain(host, "safelinks.protection.outlook.com"), isInDomain(host, "safelinks.protection.office365.us"):
 		target, _ = url.PathUnescape(parameter(path, "url"))
-	case within(host, "urldefense.com"), within(host, "urldefense.us"), within(host, "urldefense.proofpoint.com"):
+	case isInDomain(host, "urldefense.com"), isInDomain(host, "urldefense.us"), isInDomain(host, "urldefense.proofpoint.com"):
 		target = proofpoint(path)
 	}
-	return target, scheme(target) != ""
+	return target, schemeOf(target) != ""
 }
 
-func within(host, domain string) bool {
+func isInDomain(host, domain string) bool {
 	rest, ok := strings.CutSuffix(host, domain)
 	return ok && (rest == "" || strings.HasSuffix(rest, "."))
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/latchkey/latchkey/internal/mail/corpus"
 	"github.com/latchkey/latchkey/internal/mail/extract"
-	"github.com/latchkey/latchkey/internal/mail/extract/corpus"
 )
 
 // The fit is a support vector machine. It looks for the weights nearest to a common starting value

@@ -1,4 +1,4 @@
-package mailurl_test
+package extract_test
 
 import (
 	"net/url"
@@ -6,10 +6,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/latchkey/latchkey/internal/mail/mailurl"
+	"github.com/latchkey/latchkey/internal/mail/extract"
 )
 
-func TestFindKnowsWhereAURLEnds(t *testing.T) {
+func TestFindURLsKnowsWhereAURLEnds(t *testing.T) {
 	for _, tc := range []struct{ before, url, after string }{
 		{"Open ", "https://x.example/a?b=c", ". Then"},
 		{"(", "https://x.example/a_(b)", "), then"},
@@ -30,13 +30,13 @@ func TestFindKnowsWhereAURLEnds(t *testing.T) {
 		{"«", "https://bücher.example/bestätigen", "»"},
 	} {
 		text := tc.before + tc.url + tc.after
-		assert.Equal(t, []mailurl.Match{{Start: len(tc.before), End: len(tc.before + tc.url)}}, mailurl.Find(text), text)
+		assert.Equal(t, []extract.Match{{Start: len(tc.before), End: len(tc.before + tc.url)}}, extract.FindURLs(text), text)
 	}
-	assert.Empty(t, mailurl.Find("://a, or https:// alone"))
-	assert.Len(t, mailurl.Find("https://x.example/?next=https://y.example and a://b"), 2)
+	assert.Empty(t, extract.FindURLs("://a, or https:// alone"))
+	assert.Len(t, extract.FindURLs("https://x.example/?next=https://y.example and a://b"), 2)
 }
 
-func TestCleanGivesWhatABrowserOpens(t *testing.T) {
+func TestCleanURLGivesWhatABrowserOpens(t *testing.T) {
 	const target = "https://x.example/a_b-c?t=1+2&u=%2F#f"
 	safe := func(link string) string {
 		return "https://nam02.safelinks.protection.outlook.com/?data=1&url=" + url.QueryEscape(link)
@@ -53,15 +53,15 @@ func TestCleanGivesWhatABrowserOpens(t *testing.T) {
 		"https://urldefense.com/v3/__https://x.example/a_b-c?t=1*2&u=*2F*f__;KyUj!!sig$":                           target,
 		"https://urldefense.us/v3/__https:/x.example/caf**A__;w6k!!sig$":                                           "https://x.example/café",
 	} {
-		got, ok := mailurl.Clean(link, "")
+		got, ok := extract.CleanURL(link, "")
 		assert.True(t, ok, link)
 		assert.Equal(t, want, got)
 	}
-	got, _ := mailurl.Clean("../b?t=1", "https://x.example/a/c/")
+	got, _ := extract.CleanURL("../b?t=1", "https://x.example/a/c/")
 	assert.Equal(t, "https://x.example/a/b?t=1", got)
 }
 
-func TestCleanKeepsWrappersThatItCannotOpen(t *testing.T) {
+func TestCleanURLKeepsWrappersThatItCannotOpen(t *testing.T) {
 	for _, link := range []string{
 		"https://click.x.example/?url=https%3A%2F%2Fy.example",
 		"https://noturldefense.com/v3/__https://x.example__;!!",
@@ -70,17 +70,17 @@ func TestCleanKeepsWrappersThatItCannotOpen(t *testing.T) {
 		"https://urldefense.com/v3/__https://x.example/*__;!!",
 		"https://urldefense.com/v3/__https://x.example/a",
 	} {
-		got, _ := mailurl.Clean(link, "")
+		got, _ := extract.CleanURL(link, "")
 		assert.Equal(t, link, got)
 	}
 }
 
-func TestCleanRefusesWhatOpensNoPage(t *testing.T) {
+func TestCleanURLRefusesWhatOpensNoPage(t *testing.T) {
 	for _, link := range []string{
 		"", "#top", "/relative", "%zz", "https://", "mailto:a@x.example", "tel:123", "data:text/html,a",
 		" Java\nScript://%0Aalert(1)", "https://a.safelinks.protection.outlook.com/?url=javascript%3Aa",
 	} {
-		_, ok := mailurl.Clean(link, "")
+		_, ok := extract.CleanURL(link, "")
 		assert.False(t, ok, link)
 	}
 }

@@ -1,18 +1,16 @@
-// Package mailurl finds the URLs in a mail's text, and reduces a URL to the one that a browser
-// would end up opening. It never uses the network.
-package mailurl
+package extract
 
 import (
 	"net/url"
 	"strings"
 )
 
-// Clean returns the URL that a link opens, without the wrappers of mail scanners. A relative link
+// CleanURL returns the URL that a link opens, without the wrappers of mail scanners. A relative link
 // is resolved against base. The result is false for a link that opens neither a page nor an app.
-func Clean(link, base string) (string, bool) {
+func CleanURL(link, base string) (string, bool) {
 	const maxWrappers = 8 // each forwarding can add one
 	link = asOpened(link)
-	if scheme(link) == "" {
+	if schemeOf(link) == "" {
 		link = resolve(link, base)
 	}
 	for range maxWrappers {
@@ -22,7 +20,7 @@ func Clean(link, base string) (string, bool) {
 		}
 		link = asOpened(target)
 	}
-	switch s := strings.ToLower(scheme(link)); s {
+	switch s := strings.ToLower(schemeOf(link)); s {
 	case "", "javascript", "vbscript", "data", "blob", "file", "about", "cid", "mailto", "tel", "sms", "callto", "fax":
 		return "", false
 	default:
@@ -44,7 +42,7 @@ func asOpened(link string) string {
 	return opened.String()
 }
 
-func scheme(link string) string {
+func schemeOf(link string) string {
 	name, _, ok := strings.Cut(link, ":")
 	if !ok || name == "" || !isLetter(rune(name[0])) || strings.TrimFunc(name, isSchemeChar) != "" {
 		return ""
@@ -69,8 +67,6 @@ func resolve(link, base string) string {
 	}
 	return u.String()
 }
-
-func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
 
 func isSchemeChar(r rune) bool {
 	return isLetter(r) || '0' <= r && r <= '9' || r == '+' || r == '-' || r == '.'

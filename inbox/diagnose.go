@@ -124,7 +124,7 @@ func (s *search) confirm(ctx context.Context, clues []clue) (misses []NearMiss, 
 		return s.scope
 	}
 	var mails []*hub.Mail
-	withText := false
+	withText := s.onMiss != nil
 	for _, each := range clues {
 		mails, withText = append(mails, each.mail), withText || required(each.reason).readBody()
 	}
@@ -144,9 +144,13 @@ func (s *search) confirm(ctx context.Context, clues []clue) (misses []NearMiss, 
 		if len(misses) > 0 && misses[len(misses)-1].Reason == reason {
 			continue
 		}
-		if fs := required(reason); !fs.readBody() || c.message != nil && fs.passBody(c) {
-			to := slices.Compact(slices.Sorted(slices.Values(m.Recipients)))
-			misses = append(misses, NearMiss{Reason: reason, Folder: m.Folder, From: m.From, Subject: m.Subject, To: to, Received: m.Received})
+		if fs := required(reason); (fs.readBody() || s.onMiss != nil) && (c.message == nil || !fs.passBody(c)) {
+			continue
 		}
+		if s.onMiss != nil {
+			s.onMiss(c.copy())
+		}
+		to := slices.Compact(slices.Sorted(slices.Values(m.Recipients)))
+		misses = append(misses, NearMiss{Reason: reason, Folder: m.Folder, From: m.From, Subject: m.Subject, To: to, Received: m.Received})
 	}
 }

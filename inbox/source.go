@@ -7,7 +7,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/latchkey/latchkey/internal/mail/polled"
 	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
@@ -57,7 +56,7 @@ func FromSource(src Source, opts ...Option) (*Inbox, error) {
 
 // newPolled returns an Inbox for a mailbox that can only be listed.
 func newPolled(mailbox source.Mailbox, identity, name string, o options) *Inbox {
-	return newInbox(polled.New(name, mailbox), identity, name, o)
+	return newInbox(source.NewPolled(name, mailbox), identity, name, o)
 }
 
 // A userMailbox is a [Source] in the types of package source.

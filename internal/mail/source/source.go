@@ -6,8 +6,6 @@ package source
 
 import (
 	"context"
-	"io"
-	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -147,27 +145,6 @@ type Link struct {
 	// News yields when a look is worthwhile: mail was announced, or the connection has ended. It is
 	// the same channel every time, and nil for a source that can only be asked.
 	News <-chan struct{}
-}
-
-// A Mailbox is the least that a Source can be made of, by package polled: a list of mail that can
-// be read from its top, and a way to open one. Its methods may be called concurrently. Its errors
-// are of type [*Error], but for those that Open describes.
-type Mailbox interface {
-	// List yields the mail that is there now, the last to arrive first. Its caller stops when it has
-	// seen enough, which on most looks is after [Overlap] entries.
-	List(ctx context.Context) iter.Seq2[Entry, error]
-
-	// Open returns a raw mail. The error matches [io/fs.ErrNotExist] if the mail has been deleted.
-	Open(ctx context.Context, id string) (io.ReadCloser, error)
-}
-
-// Overlap is how many known mails in a row show that a [Mailbox] holds nothing else that is new.
-const Overlap = 16
-
-// An Entry is one mail in a [Mailbox].
-type Entry struct {
-	ID       string // never that of another mail, past or future
-	Received time.Time
 }
 
 // A Stopwatch estimates a link's round trip. It is safe for concurrent use.

@@ -1,0 +1,227 @@
+package credential
+
+import (
+	"bytes"
+	"encoding/base64"
+	"slices"
+	"strings"
+)
+
+// readNamed reads the name that holds the trigger at an offset, and its value.
+func (s *scanner) readNamed(at int) int {
+	const longest = 80
+	end := at
+	for end-at < longest && nameChars.has(s.byteAt(end)) {
+		end++
+	}
+	s.inQuery = s.byteAt(end) == '%'
+	after := s.charAt(end)
+	first, ok := s.afterName(after)
+	if !ok && after.r != ' ' {
+		return end
+	}
+	start := s.wordStart(at, nameChars)
+	if !ok {
+		// Without a sign between them, only --token VALUE and curl's "Added cookie sid=VALUE" count.
+		isFlag, isCookie := bytes.HasPrefix(s.text[start:], []byte("--")), bytes.EqualFold(s.text[start:end], []byte("cookie"))
+		if first = s.charAt(after.end); !isFlag && !isCookie {
+			return end
+		}
+	}
+	name := string(s.text[start:end])
+	if name == "PASS" || name == "PWD" { // a test's result, and the working directory
+		return end
+	}
+	if start > 0 && s.text[start-1] == ' ' && strings.EqualFold(name, "key") { // API key: VALUE
+		name = string(s.text[s.wordStart(start-1, nameChars):end])
+	}
+	return max(end, s.readValue(meaningOf(name), first))
+}
+
+// readValue reads the value that starts with first, whose name has the given meaning.
+func (s *scanner) readValue(m meaning, first char) int {
+	switch {
+	case m == nothing:
+		return 0
+	case (first.r == '[' || first.r == '{') && (m == cookieList || m == browserStorage):
+		s.openList(m, first)
+		return 0
+	case first.r == '[': // a header's values, as Go and Java print them
+		first = s.skip(first.end, spaces)
+	}
+	if m >= authHeader {
+		return s.readHeaders(m, first)
+	}
+	v := s.valueAt(first)
+	if !v.isQuoted {
+		v = v.trimRight(".:?")
+	}
+	if strings.Contains(v.text, " ") && len(v.text) > len("Bearer ") { // a scheme and a token
+		return first.start
+	}
+	kind := Token
+	if s.list.meaning != nothing {
+		kind = s.list.kind()
+	}
+	switch s.hold(v); {
+	case len(v.text) < shortest || isCode(v):
+		return first.start
+	case m == session && isUUID(v.text) && kind == Token:
+		return v.end
+	case m == session:
+		return s.take(kind, v, asRandom)
+	case m == password:
+		return s.take(kind, v, asPassword)
+	}
+	return s.take(kind, v, asToken)
+}
+
+func (v value) trimRight(cutset string) value {
+	trimmed := strings.TrimRight(v.text, cutset)
+	v.end -= len(v.text) - len(trimmed)
+	v.text = trimmed
+	return v
+}
+
+// readHeaders reads a header's value, or each of a list of them.
+func (s *scanner) readHeaders(m meaning, first char) (end int) {
+	for {
+		open := char{r: endOfText}
+		if end = first.start; quotes.has(first.r) {
+			open, end = first, first.end
+		}
+		switch m {
+		case authHeader:
+			return s.readAuthorization(end)
+		case browserStorage:
+			return 0
+		}
+		end = s.readCookies(m, open, end)
+		if m != setCookie || open.r == endOfText {
+			return end
+		}
+		rest := s.quoted(char{open.r, end - (open.end - open.start), end})
+		if rest.next.r != ',' {
+			return end
+		}
+		// In a map, the next string is a name.
+		if first = s.skip(rest.next.end, spaces); !quotes.has(first.r) || s.word(first.end, nameChars).next.r != '=' {
+			return end
+		}
+	}
+}
+
+var (
+	cookieNameChars = setOf(alphanumeric + "_-.%$!#*+~|:@[]")
+	separators      = setOf("; \t")
+)
+
+// readCookies reads the cookies of a header, which is in quotes if open is one.
+func (s *scanner) readCookies(m meaning, open char, at int) (end int) {
+	for end = at; ; {
+		name := s.word(at, cookieNameChars)
+		next := name.next
+		if next.r == '=' {
+			v := s.cookieValue(open, next.end)
+			s.takeCookie(name.text, v)
+			end, next = v.end, v.next
+		} else if at == end && next.r != ';' && (open.r != endOfText || next.r == '\n') { // no header, but one cookie's value
+			return max(at, s.take(Cookie, name, asRandom))
+		}
+		for m == setCookie && next.r != '\n' && next.r != endOfText && !quotes.has(next.r) && next.start-end < shortReach {
+			next = s.charAt(next.end)
+		}
+		// Browsers join repeated headers by line ends.
+		if isJoined := next.r == '\n' && open.r != endOfText; !isJoined && (next.r != ';' || m == setCookie) {
+			return end
+		}
+		at = s.skip(next.end, separators).start
+	}
+}
+
+// cookieValue reads a cookie's value, which may be in quotes of its own or be JSON.
+func (s *scanner) cookieValue(open char, at int) value {
+	first := s.charAt(at)
+	if first.r == '"' && !first.closes(open) && !spaces.has(s.charAt(first.end).r) {
+		return s.quoted(first)
+	}
+	v := s.word(at, cookieChars)
+	if !strings.HasSuffix(v.text, "{") && !strings.HasSuffix(v.text, "[") {
+		return v.trimRight(",)]}")
+	}
+	text := []byte(v.text)
+	for ; v.next.r > ' ' && v.next.r != ';' && !v.next.closes(open); v.next = s.charAt(v.next.end) {
+		text, v.end = append(text, string(v.next.r)...), v.next.end
+	}
+	v.text = string(text)
+	return v
+}
+
+func (s *scanner) takeCookie(name string, v value) {
+	v.text = strings.Trim(v.text, `" `)
+	asked := asRandom
+	if len(v.text) >= shortest && !isRandom(v.text) {
+		if meaningOf(name) != nothing {
+			asked = asAnything
+		} else if hintsAtLogin(name) {
+			asked = asToken
+		}
+	}
+	s.take(Cookie, v, asked)
+}
+
+var schemes = strings.Fields("bearer basic token apikey api-key key jwt bot dpop negotiate ntlm ssws oauth")
+
+// readAuthorization reads a token, with or without a scheme before it.
+func (s *scanner) readAuthorization(at int) int {
+	scheme := s.word(at, tokenChars)
+	if scheme.next.r != ' ' || len(scheme.text) >= 2*shortest && isRandom(scheme.text) {
+		if s.hold(scheme); isCode(scheme) {
+			return at
+		}
+		return s.take(Authorization, scheme, asToken)
+	}
+	v := s.word(s.skip(scheme.next.end, blanks).start, tokenChars)
+	if v.next.r == '"' && strings.HasSuffix(v.text, "=") && s.word(v.next.end, tokenChars).text != "" {
+		return v.start // parameters, as in Token token="…", have names of their own
+	}
+	if !slices.Contains(schemes, strings.ToLower(scheme.text)) {
+		return s.take(Authorization, v, asRandom)
+	}
+	pair, err := base64.StdEncoding.DecodeString(v.text)
+	user, secret, isPair := strings.Cut(string(pair), ":")
+	if s.hold(v); err != nil || !isPair || !strings.EqualFold(scheme.text, "Basic") {
+		return s.take(Authorization, v, asAnything)
+	}
+	if len(v.text) >= shortest {
+		s.keep(Authorization, v)
+	}
+	if v.text = secret; secret == "" {
+		v.text = user // an API key
+	}
+	if len(v.text) >= shortest && meets(strings.ReplaceAll(v.text, " ", "-"), asAnything) {
+		s.keep(Authorization, v)
+	}
+	return v.end
+}
+
+// readCookieLine reads the cookie on a line that has just shown itself to list one.
+func (s *scanner) readCookieLine(r rule, at int) int {
+	if r == jarCookie {
+		const beforeName = 4 // the fields for subdomains, path, secure and expiry
+		for range beforeName {
+			at = s.word(s.charAt(at).end, cookieChars).end
+		}
+		name := s.word(s.charAt(at).end, cookieNameChars)
+		if name.next.r == '\t' {
+			s.takeCookie(name.text, s.cookieValue(char{}, name.next.end))
+		}
+		return name.end
+	}
+	line := s.text[max(0, at-lookback):at]
+	start := at - len(line) + max(bytes.LastIndexAny(line, " \n")+1, bytes.LastIndex(line, []byte(`\n`))+len(`\n`)*min(1, bytes.Count(line, []byte(`\n`))))
+	if equals := bytes.IndexByte(s.text[start:at], '='); equals > 0 {
+		s.takeCookie(string(s.text[start:start+equals]), s.cookieValue(char{}, start+equals+1))
+	}
+	return at
+}

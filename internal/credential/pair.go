@@ -1,0 +1,161 @@
+package credential
+
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	nameMembers = strings.Fields("name key k")
+	// cookieMembers are what only a cookie has beside its name and value.
+	cookieMembers = strings.Fields("domain httponly samesite")
+
+	memberGaps = setOf(", \t\r\n\"'")
+)
+
+// readPair reads a member called value, and looks among the members around it for its name. HARs,
+// storage states, Postman's collections and HTML's inputs hold credentials so.
+func (s *scanner) readPair(at int) int {
+	member := s.word(at, nameChars)
+	first, ok := s.afterName(member.next)
+	if !ok || len(member.text) > len("value") || s.wordStart(at, setOfLetters) != at {
+		return at + 1
+	}
+	name, hasName, isCookie := s.membersBefore(at)
+	m := meaningOf(name)
+	if m >= authHeader {
+		return s.readValue(m, first)
+	}
+	v := s.valueAt(first)
+	if s.isCut {
+		s.hold(v)
+	}
+	if len(v.text) < shortest {
+		return first.start
+	}
+	isCookie = isCookie || s.list.meaning == cookieList
+	if !isCookie && s.skip(v.next.start, blanks).r != '}' && (!hasName || m == nothing && isRandom(v.text) || m != nothing) && strings.ContainsAny(v.text, digits+letters) {
+		s.hold(v)
+		name, isCookie = s.membersAfter(v.next.start, name)
+		m = meaningOf(name)
+	}
+	switch {
+	case isCookie:
+		s.takeCookie(name, v)
+		return v.end
+	case s.list.meaning == browserStorage && hintsAtLogin(name) && (m == nothing || strings.Contains(v.text, `"`)):
+		v.text = strings.Trim(v.text, `"`)
+		return s.take(Stored, v, asRandom)
+	}
+	return s.readValue(m, first)
+}
+
+var setOfLetters = setOf(letters)
+
+// membersBefore looks for a name, and for what marks a cookie, between the start of an object or a tag
+// and an offset.
+func (s *scanner) membersBefore(end int) (name string, hasName, isCookie bool) {
+	for at := end - 1; at >= max(0, end-shortReach) && !strings.ContainsRune("{}<>", rune(s.text[at])); at-- {
+		if strings.IndexByte("nkdhs", lowerCase(s.text[at])) < 0 || s.wordStart(at, keyChars) != at {
+			continue
+		}
+		member := s.word(at, nameChars)
+		lower := strings.ToLower(member.text)
+		if first, ok := s.afterName(member.next); ok && !hasName && slices.Contains(nameMembers, lower) {
+			name, hasName = s.valueAt(first).text, true
+		} else if ok && slices.Contains(cookieMembers, lower) {
+			isCookie = true
+		}
+	}
+	return name, hasName, isCookie && hasName
+}
+
+// membersAfter reads the members from an offset to the end of their object. It returns the name among
+// them, unless one is known, and whether they make a cookie.
+func (s *scanner) membersAfter(start int, name string) (_ string, isCookie bool) {
+	for at := start; at-start < shortReach && (name == "" || !isCookie); {
+		member := s.word(s.skip(at, memberGaps).start, nameChars)
+		first, ok := s.afterName(member.next)
+		if !ok || member.text == "" {
+			break
+		}
+		v, lower := s.valueAt(first), strings.ToLower(member.text)
+		if lower == "value" {
+			break
+		}
+		if name == "" && slices.Contains(nameMembers, lower) {
+			name = v.text
+		}
+		isCookie = isCookie || slices.Contains(cookieMembers, lower)
+		at = v.next.start
+	}
+	return name, isCookie && name != ""
+}
+
+// A list is the cookies or the storage of a page, in JSON or the like, while the scanner is inside it.
+// It may be far longer than what a stream keeps of the text.
+type list struct {
+	meaning meaning // nothing outside a list
+	at      int     // how far it has been followed
+	depth   int     // of brackets
+	open    char    // the quote of the string that at is in, if any
+	name    string  // the last word that stood alone in quotes
+}
+
+func (l *list) kind() Kind {
+	if l.meaning == cookieList {
+		return Cookie
+	}
+	return Stored
+}
+
+func (s *scanner) openList(m meaning, bracket char) {
+	if s.list.meaning == nothing && !s.isCut {
+		s.list = list{meaning: m, at: bracket.end, depth: 1}
+	}
+}
+
+// followList goes through the list up to an offset, to see where it ends. On the way it takes the long
+// random strings whose names do not say that they are public. It returns what scan does.
+func (s *scanner) followList(end int) (settled int) {
+	const longRandom = 20
+	l := &s.list
+	s.isCut, s.inQuery = false, false
+	for l.meaning != nothing && l.at < end {
+		s.limit = min(len(s.text), l.at+maxReach)
+		c := s.charAt(l.at)
+		var v value
+		var after char
+		if quotes.has(c.r) {
+			v = s.word(c.end, tokenChars)
+			after = s.charAt(v.next.end)
+		}
+		if s.isCut {
+			return c.start
+		}
+		if l.at = c.end; quotes.has(v.next.r) && v.text != "" && v.text != ":" {
+			if len(v.text) >= longRandom && !isPublicName(l.name) && !isUUID(v.text) && after.r != ':' {
+				s.take(l.kind(), v, asRandom)
+			}
+			if v.text != "value" && v.text != "v" {
+				l.name = v.text
+			}
+		}
+		switch {
+		case l.open.r != 0 && c.closes(l.open):
+			l.open = char{}
+		case c.r == endOfText, l.open.r != 0 && s.text[c.start] == '\n': // the list was cut short
+			l.meaning = nothing
+		case l.open.r != 0:
+		case quotes.has(c.r):
+			l.open = c
+		case c.r == '[' || c.r == '{':
+			l.depth++
+		case c.r == ']' || c.r == '}':
+			if l.depth--; l.depth == 0 {
+				l.meaning = nothing
+			}
+		}
+	}
+	return len(s.text)
+}

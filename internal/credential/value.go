@@ -1,0 +1,171 @@
+package credential
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/latchkey/latchkey/internal/human"
+)
+
+const shortest = 8 // a shorter value stands in other texts by chance
+
+// A standard is what a value must look like to be taken. The more its context says, the less is asked.
+type standard uint8
+
+const (
+	asRandom   standard = iota // drawn at random, as in a cookie of any name
+	asToken                    // that, or letters with several digits
+	asPassword                 // that, or letters with any digit or sign
+	asAnything                 // not a short word, as in an Authorization header
+)
+
+var (
+	// ordinary matches values that stand in a run's output for other reasons: a path, a date, a time
+	// stamp, a host and port, an email address or a file's name.
+	ordinary = regexp.MustCompile(`^(?:(?:~|\.\.?)?/(?:[a-z][a-z0-9_.-]+|Users)(?:/|$|\?)|[A-Za-z]:\\|\d{4}-\d\d-\d\d(?:$|[T ])|\d{1,13}(?:\.\d+)?$|` +
+		`(?:localhost|[a-z0-9-]+(?:\.[a-z0-9-]+)+):\d+$|\d+(?:\.\d+){3}$|[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,}$|` +
+		`[\w./-]+\.(?:[jt]sx?|json|html|css|png|svg|txt|pem|key|go|py)(?::\d+)*$)`)
+	// standIn matches what a manual, a template or another masker writes in place of a value.
+	standIn = regexp.MustCompile(`^(?:\$[A-Z_][A-Z0-9_]*$|\$[({]|%[A-Z_]+%$|<.*>$|\[.*\]$|(?i:your)[_ -])|\{\{|\$\{|\*\*\*|xxxxx|XXXXX|\.\.\.$|…|` + human.Mask)
+	// expression matches a program's way to a value, such as e.token2 or this._state.userId.
+	expression = regexp.MustCompile(`^[!+-]*[A-Za-z_$][\w$]{0,15}(?:(?:\??\.|\|\||\?\??|===?|::?|[=+])!?[A-Za-z_$#][\w$]{0,23})+$`)
+
+	address = regexp.MustCompile(`https?:\\?/[^\s"'&,]*`)
+	field   = regexp.MustCompile(`[0-9A-Za-z+/_.~-]+`)
+)
+
+// take keeps v if it meets the standard. It returns where the search for triggers goes on: after a value
+// that was kept or is long, and otherwise inside it.
+func (s *scanner) take(kind Kind, v value, asked standard) int {
+	const long = 256
+	if s.hold(v); s.isCut || len(v.text) < shortest {
+		return v.start
+	}
+	decoded, err := url.PathUnescape(v.text)
+	if err != nil {
+		decoded = v.text
+	}
+	switch {
+	case strings.Contains(decoded, `":`) || strings.Contains(decoded, ":/") || strings.Contains(decoded, `:\/`):
+		if !kind.IsSession() {
+			break
+		}
+		// This is a record, such as JSON with a token and the last page's address. Long parts of a secret
+		// are masked too, and a trace whose addresses are masked is of no use.
+		for _, part := range field.FindAllString(address.ReplaceAllString(decoded, " "), -1) {
+			if meets(part, asRandom) {
+				s.keep(kind, value{text: part, start: v.start, end: v.end})
+			}
+		}
+	case meets(decoded, asked):
+		if s.keep(kind, v); decoded != v.text {
+			v.text = decoded
+			s.keep(kind, v)
+		}
+		return v.end
+	}
+	if v.end-v.start > long && !v.isQuoted {
+		return v.end
+	}
+	return v.start
+}
+
+func meets(text string, asked standard) bool {
+	const long = 16
+	if len(text) < shortest {
+		return false
+	}
+	var letterCount, digitCount, signCount, blankCount int
+	for _, c := range []byte(text) {
+		switch {
+		case isLetter(c):
+			letterCount++
+		case isDigit(c):
+			digitCount++
+		case c <= ' ':
+			blankCount++
+		case strings.IndexByte("!@#$%^&*+=~", c) >= 0:
+			signCount++
+		}
+	}
+	var ok bool
+	switch {
+	case blankCount > 0:
+	case asked == asAnything:
+		ok = digitCount > 0 || letterCount > 0 && len(text) >= long
+	case asked == asPassword:
+		ok = letterCount > 0 && digitCount+signCount > 0
+	case asked == asToken:
+		ok = letterCount > 0 && digitCount >= 3
+	}
+	return (ok || blankCount == 0 && isRandom(text)) && !isHarmless(text)
+}
+
+func isHarmless(text string) bool {
+	const enough = 200 // of a long value, to tell
+	if !strings.ContainsAny(text, "/\\.:-$%<[{*_x X…•") && strings.Trim(text, digits) != "" {
+		return false // most tokens end here
+	}
+	text = text[:min(len(text), enough)]
+	return ordinary.MatchString(text) || standIn.MatchString(text)
+}
+
+// isRandom tells a value that a program drew from a setting such as "en-US" or "compactListView".
+func isRandom(text string) bool {
+	const long, longestWord = 16, 20
+	switches, length := 0, 0
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return !keyChars.has(r) || r == '-' || r == '_' }) {
+		n := countSwitches(part)
+		switch {
+		case len(part) < long:
+		case !strings.ContainsAny(part, letters), strings.ContainsAny(part, digits) && !isPronounceable(strings.Trim(part, digits)):
+			return true
+		case n == 0 && (part == strings.ToLower(part) || part == strings.ToUpper(part)) && looksRandom(part) && !isPronounceable(part):
+			return true
+		}
+		switches, length = switches+n, length+len(part)
+	}
+	// A long name in camel case has a few switches too.
+	return switches >= 3 && switches >= length/8 || switches == 2 && len(text) > longestWord && strings.ContainsAny(text, digits) && length < 2*long
+}
+
+// countSwitches counts the places in part where words would not change as it does: between a letter
+// and a digit, to a capital after one or two small letters, and from several capitals to a small one.
+func countSwitches(part string) (switches int) {
+	small, capitals := 0, 0 // how many in a row come before c
+	for i, c := range []byte(part) {
+		isCapital, isSmall := lowerCase(c) != c, 'a' <= c && c <= 'z'
+		if i > 0 && isDigit(c) != isDigit(part[i-1]) || isCapital && (small == 1 || small == 2) || isSmall && capitals > 1 {
+			switches++
+		}
+		if small++; !isSmall {
+			small = 0
+		}
+		if capitals++; !isCapital {
+			capitals = 0
+		}
+	}
+	return switches
+}
+
+// isCode reports whether a bare value is a piece of a program, as in token:e.token or secret=sha256(x).
+func isCode(v value) bool {
+	if v.isQuoted {
+		return false
+	}
+	return v.next.r == '(' || v.next.r == '[' || expression.MatchString(v.text) && !hasRandomPart(v.text)
+}
+
+func hasRandomPart(text string) bool {
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return !keyChars.has(r) }) {
+		if len(part) >= shortest && isRandom(part) {
+			return true
+		}
+	}
+	return false
+}
+
+func isUUID(text string) bool {
+	return len(text) == 36 && text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-'
+}

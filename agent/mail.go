@@ -9,6 +9,7 @@ import (
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/internal/mail/mailurl"
+	"github.com/latchkey/latchkey/internal/origin"
 	"github.com/latchkey/latchkey/internal/placeholder"
 	"github.com/latchkey/latchkey/scrub"
 )
@@ -17,20 +18,21 @@ import (
 const maxCodes = 3
 
 const mailPlaceholders = "An email's codes and links come as placeholders. Type one such as {{mail.CODE_1}} " +
-	"into the field as it is. Open one such as {{mail.LINK_1}} by giving it as the whole address."
+	"into the field as it is. Open one such as {{mail.LINK_1}} by giving it as the whole address; " +
+	"link_origins says where it leads, whatever the email calls it."
 
-// startMail makes the mail tool. The inbox's own tool does the work: it shows each mail to Match
-// before it reports on it, near misses included, and passes all that it says through the masker.
+// startMail makes the mail tool. The inbox's own tool does the work, and the run learns from each
+// mail before it masks what the tool says of it.
 func (r *run) startMail(ctx context.Context) error {
 	began, err := r.inbox.Mark(ctx)
 	if err != nil {
 		return err
 	}
-	scope := inbox.Query{After: began, Recipient: r.recipient}
-	if !r.clearMail {
-		scope.Match = func(msg *inbox.Message) bool { r.learn(msg); return true }
+	learn, show := r.learnMail, r.showMail
+	if r.clearMail {
+		learn, show = r.learnClearMail, r.showClearMail
 	}
-	r.mailTool = r.inbox.Tool(masker(r.showMail), inbox.Within(scope))
+	r.mailTool = r.inbox.Tool(masker(show), inbox.Within(inbox.Query{After: began, Recipient: r.recipient}), inbox.BeforeShow(learn))
 	return nil
 }
 
@@ -38,12 +40,30 @@ type masker func(string) string
 
 func (m masker) String(text string) string { return m(text) }
 
-// learn hides the codes and links of a mail from now on.
-func (r *run) learn(msg *inbox.Message) {
+func (r *run) learnClearMail(msg *inbox.Message) {
+	if code, ok := msg.Code(); ok {
+		r.noteTold(code)
+	}
+}
+
+// showClearMail leaves the mail's own tokens, which the model must copy, and hides 2FA keys and secrets.
+func (r *run) showClearMail(text string) string {
+	note := r.enrolKeys(text)
+	return joinNotes(r.mask(text), note)
+}
+
+// learnMail hides the credentials of a mail from now on.
+func (r *run) learnMail(msg *inbox.Message) {
+	code, hasCode := msg.Code()
+	for _, password := range credential.TemporaryPasswords(msg.Subject+"\n"+msg.Text, code) {
+		r.gainText(temporaryName, []string{password}, r.sites.names())
+	}
+	r.enrolRecoveryCodes(msg.Text)
 	r.learnCodes(*msg)
+
 	action, hasAction := msg.Link()
 	if hasAction {
-		r.store.Scrubber().Add(credential.OfActionLink(action)...)
+		r.hide(credential.OfActionLink(action)...)
 		r.mailed.add(placeholder.Link, action)
 	}
 	others := linksIn(msg.Text)
@@ -51,16 +71,17 @@ func (r *run) learn(msg *inbox.Message) {
 		others = append(others, link.URL)
 	}
 	tokensOf := credential.OfOtherLink
-	if _, hasCode := msg.Code(); hasCode || hasAction {
+	if hasCode || hasAction {
 		tokensOf = credential.OfSiblingLink
 	}
 	for _, link := range others {
-		r.store.Scrubber().Add(tokensOf(link)...)
+		r.hide(tokensOf(link)...)
 		// One that is shown masked can be opened only by a placeholder.
-		if r.store.Scrubber().String(link) != link {
+		if r.enrol(link); r.mask(link) != link {
 			r.mailed.add(placeholder.Link, link)
 		}
 	}
+	r.enrol(msg.Text)
 }
 
 // learnCodes hides the mail's code. It then asks again without it: a further answer that looks like
@@ -69,13 +90,14 @@ func (r *run) learnCodes(msg inbox.Message) {
 	first, _ := msg.Code()
 	for range maxCodes {
 		code, ok := msg.Code()
-		if !ok || code != first && !credential.IsRival(code, first) {
+		// What the mail shows only as a password or a recovery code, or a piece of one, is no code.
+		if !ok || code != first && !credential.IsRival(code, first) || r.isInGain(code) {
 			return
 		}
-		spellings := credential.Spellings(code, msg.Subject+"\n"+msg.Text)
-		r.store.Scrubber().Add(append(credential.Regrouped(code), spellings...)...)
+		spellings := credential.OfCode(code, msg.Subject+"\n"+msg.Text)
+		r.hideCode(code, spellings)
 		r.mailed.add(placeholder.Code, code)
-		hide := scrub.New(spellings, scrub.LiteralOnly(), scrub.WithMask(scrub.Mask)).String
+		hide := scrub.New(spellings, scrub.LiteralOnly()).String
 		msg.Subject, msg.Text, msg.HTML = hide(msg.Subject), hide(msg.Text), hide(msg.HTML)
 	}
 }
@@ -91,7 +113,7 @@ func linksIn(text string) []string {
 }
 
 // showMail is [Run.Show] for a piece of a mail. A code or a link by itself becomes its placeholder,
-// and so does a link in running text, where the words around it say what it is for.
+// and so does a link in running text, with its origin beside it.
 func (r *run) showMail(text string) string {
 	if p, ok := r.mailed.placeholderOf(text); ok {
 		return p.String()
@@ -101,7 +123,7 @@ func (r *run) showMail(text string) string {
 	for _, at := range mailurl.Find(text) {
 		link, _ := mailurl.Clean(text[at.Start:at.End], "")
 		if p, ok := r.mailed.placeholderOf(link); ok {
-			out.WriteString(text[copied:at.Start] + p.String())
+			out.WriteString(text[copied:at.Start] + p.String() + " (at " + origin.Describe(link) + ")")
 			copied = at.End
 		}
 	}
@@ -116,6 +138,7 @@ type mailed struct {
 	byName  map[string]string
 	count   map[placeholder.Kind]int
 	order   []placeholder.Placeholder
+	origins map[origin.Origin]bool // of the links
 }
 
 func (m *mailed) add(kind placeholder.Kind, value string) {
@@ -123,6 +146,10 @@ func (m *mailed) add(kind placeholder.Kind, value string) {
 	defer m.mu.Unlock()
 	if m.byValue == nil {
 		m.byValue, m.byName, m.count = map[string]placeholder.Placeholder{}, map[string]string{}, map[placeholder.Kind]int{}
+		m.origins = map[origin.Origin]bool{}
+	}
+	if site, err := origin.Of(value); err == nil {
+		m.origins[site] = true
 	}
 	if _, known := m.byValue[value]; !known {
 		m.byValue[value] = placeholder.Placeholder{Kind: kind}
@@ -153,4 +180,11 @@ func (m *mailed) shown() []placeholder.Placeholder {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.order)
+}
+
+// hasLinkTo reports whether one of the links leads to site.
+func (m *mailed) hasLinkTo(site origin.Origin) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.origins[site]
 }

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/mail"
 	"strings"
+	"sync"
 
 	"github.com/latchkey/latchkey/inbox"
-	"github.com/latchkey/latchkey/internal/human"
+	"github.com/latchkey/latchkey/internal/placeholder"
 	"github.com/latchkey/latchkey/secret"
-	"github.com/latchkey/latchkey/totp"
 )
 
 // A Run is one agent's task: the secrets that it may type, the mail that it may read, and what it
@@ -22,87 +21,34 @@ type Run struct {
 
 type run struct {
 	settings
-	store    *secret.Store // the run's own copy
-	mailTool *inbox.Tool   // nil without an inbox
+	store    *secret.Store    // the host's secrets, and those that the run gains
+	totpTool *secret.TOTPTool // for the host's keys alone; nil without one
+	mailTool *inbox.Tool      // nil without an inbox
 	mailed   mailed
-	enrolled enrolled
-}
 
-type settings struct {
-	inbox     *inbox.Inbox
-	recipient string
-	clearMail bool
-	strict    bool
-	keepKey   func(name string, key *totp.Key)
-}
-
-// An Option configures a [Run].
-type Option struct{ apply func(*settings) error }
-
-// WithInbox gives the model the tool read_latest_email, which sees only the mail that arrives after
-// [Start]. The Inbox stays the caller's to close, and many runs may share it.
-func WithInbox(in *inbox.Inbox) Option {
-	return Option{func(s *settings) error {
-		if in == nil {
-			return errors.New("WithInbox was given a nil Inbox")
-		}
-		s.inbox = in
-		return nil
-	}}
-}
-
-// WithRecipient confines the run to the mail for one address, and tells the model that the address
-// is its own. An empty address makes [Start] fail: it nearly always comes from a variable that was
-// not set, and would open the whole mailbox.
-func WithRecipient(address string) Option {
-	return Option{func(s *settings) error {
-		address := human.Trim(address)
-		if address == "" {
-			return errors.New("the recipient is empty: check the variable that it comes from")
-		}
-		if strings.Contains(address, "<") {
-			address += ">" // Trim took it for a quote
-		}
-		parsed, err := mail.ParseAddress(address)
-		if err != nil {
-			return errors.New("the recipient must be one whole address, such as qa@example.com")
-		}
-		s.recipient = parsed.Address
-		return nil
-	}}
-}
-
-// WithClearMail shows the model emailed codes and links as they are, and not as placeholders. It is
-// for a harness that cannot pass the browser's actions through [Run.Type] and [Run.Open].
-func WithClearMail() Option {
-	return Option{func(s *settings) error { s.clearMail = true; return nil }}
-}
-
-// WithStrictSchemas gives the tools the schemas that the strict modes of model APIs ask for: every
-// argument is required and may be null, no other is allowed, and ranges are given in words.
-func WithStrictSchemas() Option {
-	return Option{func(s *settings) error { s.strict = true; return nil }}
-}
-
-// WithKeyKeeper has keep called once for each 2FA key that a page shows, before the model hears of
-// it. Without it, the key ends with the run, and so does the way into the account.
-//
-// A site may show several keys before it accepts one, as a rule the last. Calls come one at a time,
-// and keep must not use the Run.
-func WithKeyKeeper(keep func(name string, key *totp.Key)) Option {
-	return Option{func(s *settings) error { s.keepKey = keep; return nil }}
+	mu       sync.Mutex
+	hidden   map[string]bool   // every value that the run has learnt to mask
+	codes    map[string]bool   // the codes that boxes may show, as by [boxed]
+	told     []string          // the codes that the model was given in clear
+	gained   map[string]*gain  // by name
+	shownAs  map[string]string // the name of the gain, for each value that is shown as its placeholder
+	lastSite string            // the origin at which a credential was last typed
 }
 
 // Start begins a run with the secrets that store holds at this moment; a nil store holds none. With
 // an inbox, it asks the server where the mail ends, and fails as [inbox.Inbox.Mark] does.
 //
-// Runs that share a store do not see each other's keys and mail. They do share its scrubber, so the
-// host's own logs are also rid of the codes, links and keys that a run learns.
+// Runs that share a store know nothing of what the others learn. The store's scrubber, which is for
+// the host's own logs, masks at least the latest 1,000 values that they have learnt between them.
 func Start(ctx context.Context, store *secret.Store, opts ...Option) (*Run, error) {
 	if store == nil {
 		store = secret.NewStore()
 	}
-	r := &run{store: store.Clone()}
+	r := &run{
+		store:  store.Clone(),
+		hidden: map[string]bool{}, codes: map[string]bool{}, gained: map[string]*gain{}, shownAs: map[string]string{},
+	}
+	r.totpTool, _ = r.store.Clone().TOTPTool()
 	for _, opt := range opts {
 		if opt.apply == nil {
 			continue
@@ -111,7 +57,12 @@ func Start(ctx context.Context, store *secret.Store, opts ...Option) (*Run, erro
 			return nil, fmt.Errorf("agent: %w", err)
 		}
 	}
-	r.maskAsPagesShow()
+	for _, info := range r.store.List() {
+		_ = r.sites.add(info.Origins) // the store has checked them
+		if value, ok := r.store.Get(info.Name); ok {
+			r.store.Scrubber().Add(asPagesShow(value.Reveal()))
+		}
+	}
 	switch {
 	case r.inbox != nil:
 		if err := r.startMail(ctx); err != nil {
@@ -121,6 +72,12 @@ func Start(ctx context.Context, store *secret.Store, opts ...Option) (*Run, erro
 		return nil, errors.New("agent: WithRecipient needs WithInbox")
 	}
 	return &Run{state: func() *run { return r }}, nil
+}
+
+// asPagesShow returns a secret as a page's text or a snapshot has it: with one space for any run of
+// blanks, and without soft hyphens and zero-width spaces.
+func asPagesShow(value string) string {
+	return strings.Join(strings.Fields(strings.NewReplacer("\u00ad", "", "\u200b", "").Replace(value)), " ")
 }
 
 // Instructions returns a text for the system prompt. It names the placeholders and says how to use
@@ -134,8 +91,15 @@ func (r *Run) Instructions() string {
 	for _, info := range s.store.List() {
 		text.WriteString(describe(info))
 	}
+	fmt.Fprintf(&text, "- %s: a strong password, made for you, for a sign-up or a reset. It is the same each time "+
+		"you type it; for a further one, put the next number in the name, as in %s_2\n",
+		placeholder.OfSecret(s.freeName(newPasswordName)), newPasswordName)
 	if s.recipient != "" {
 		fmt.Fprintf(&text, "Your email address is %s.\n", s.ownAddress())
+	}
+	if names := s.sites.names(); names != nil {
+		fmt.Fprintf(&text, "Placeholders can be typed only at %s. If any other site asks for a credential, stop and report that.\n",
+			s.mask(strings.Join(names, " or ")))
 	}
 	switch {
 	case s.mailTool == nil:
@@ -144,8 +108,8 @@ func (r *Run) Instructions() string {
 	default:
 		text.WriteString("When a site says that it has sent an email, call read_latest_email. " + mailPlaceholders + "\n")
 	}
-	text.WriteString("When a page sets up an authenticator app, its key is stored for you, and a note names the " +
-		"placeholder that types its code. If the page shows only a QR code, ask it to show the key as text.\n" +
+	text.WriteString("When a page sets up an authenticator app or shows recovery codes, they are stored for you, and a note " +
+		"names their placeholders. If a QR code brings no such note, ask the page to show the key as text.\n" +
 		"If a code has one box for each character, type its placeholder into the first box, key by key.\n" +
 		"If you are told \"Blocked by …\", stop and report that: do not retry, and do not try to solve a CAPTCHA.")
 	return text.String()
@@ -153,7 +117,7 @@ func (r *Run) Instructions() string {
 
 // describe returns a secret's line in the instructions.
 func describe(info secret.Info) string {
-	line := "- " + secretPlaceholder(info.Name)
+	line := "- " + placeholder.OfSecret(info.Name).String()
 	if info.Kind == secret.KindTOTP {
 		line += ": the current code of an authenticator app (2FA)"
 	}
@@ -167,8 +131,8 @@ func describe(info secret.Info) string {
 func (r *run) ownAddress() string {
 	for _, info := range r.store.List() {
 		if value, ok := r.store.Get(info.Name); ok && strings.EqualFold(value.Reveal(), r.recipient) {
-			return secretPlaceholder(info.Name)
+			return placeholder.OfSecret(info.Name).String()
 		}
 	}
-	return r.store.Scrubber().String(r.recipient)
+	return r.mask(r.recipient)
 }

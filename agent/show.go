@@ -1,159 +1,146 @@
 package agent
 
 import (
-	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
-	"github.com/latchkey/latchkey/captcha"
 	"github.com/latchkey/latchkey/internal/credential"
+	"github.com/latchkey/latchkey/internal/origin"
+	"github.com/latchkey/latchkey/internal/placeholder"
 	"github.com/latchkey/latchkey/scrub"
-	"github.com/latchkey/latchkey/totp"
 )
 
-const (
-	newKeyName = "NEW_TOTP"
-	// maxNewKeys is how many keys a run stores. A page that shows more has them masked, and no more.
-	maxNewKeys = 100
-)
-
-// enrolled is the record of the 2FA keys that pages have shown.
-type enrolled struct {
-	mu    sync.Mutex
-	count int
-}
-
-// Show returns what the model may be told of a result, an error or a page. Every secret is masked,
-// and so are the emailed codes and links that the run has read. If the text shows a 2FA key, it is
-// stored as by [Run.Enrol], whose note is added at the end.
+// Show returns what the model may be told of a result, an error or a page. It is [Run.Enrol] and then
+// [Run.Mask], with Enrol's note at the end.
 func (r *Run) Show(result string) string { return r.state().show(result) }
 
 func (r *run) show(text string) string {
 	note := r.enrol(text)
-	text = r.store.Scrubber().String(text)
-	if note == "" {
-		return text
-	}
-	return text + "\n\n" + note
+	return joinNotes(r.mask(text), note)
 }
 
-// maskAsPagesShow also masks each secret as a page's text or a snapshot has it: with one space for any
-// run of blanks, and without soft hyphens and zero-width spaces.
-func (r *run) maskAsPagesShow() {
-	invisible := strings.NewReplacer("\u00ad", "", "\u200b", "")
-	for _, info := range r.store.List() {
-		if value, ok := r.store.Get(info.Name); ok {
-			r.store.Scrubber().Add(strings.Join(strings.Fields(invisible.Replace(value.Reveal())), " "))
-		}
-	}
-}
-
-// Enrol stores the 2FA keys that page shows, so that they are masked from then on. A key is an otpauth
-// URI, or base32 text near words that speak of setting up an authenticator. The first is named
-// NEW_TOTP, the next NEW_TOTP_2, and none replaces a secret. The note tells the model the placeholder,
-// and is empty when there is no key.
+// Mask returns text without the secrets and all that the run has learnt so far, also where a code stands
+// in one box for each character. A recovery code or a temporary password becomes its placeholder. The
+// origin of an emailed link stays readable, and so do a snapshot's references to elements.
 //
-// [Run.Show] calls Enrol. Call it yourself for what reaches the model by another way, such as a file,
-// or the URI in a QR code.
-func (r *Run) Enrol(page string) (note string) { return r.state().enrol(page) }
+// For a result in several parts, pass each to [Run.Enrol] and then each to Mask.
+func (r *Run) Mask(text string) string { return r.state().mask(text) }
 
-func (r *run) enrol(page string) string {
-	found := credential.FindSetupKeys(page)
-	if len(found) == 0 {
-		return ""
-	}
-	r.enrolled.mu.Lock()
-	defer r.enrolled.mu.Unlock()
-	var placeholders []string
-	for _, shown := range found {
-		name := r.storeKey(shown)
-		r.store.Scrubber().Add(shown.Spellings...)
-		if name != "" && !slices.Contains(placeholders, secretPlaceholder(name)) {
-			placeholders = append(placeholders, secretPlaceholder(name))
+// Scrubber returns the run's own scrubber, for its files and logs. What is added to it is also masked
+// in what the model is shown.
+func (r *Run) Scrubber() *scrub.Scrubber { return r.state().store.Scrubber() }
+
+func (r *run) mask(text string) string {
+	text = r.maskBoxes(text)
+	spans, _ := r.store.Scrubber().Find([]byte(text))
+	var out strings.Builder
+	copied := 0
+	for _, span := range spans {
+		if !r.isInName(text, span) {
+			out.WriteString(text[copied:span.Start])
+			out.WriteString(r.standIn(text[span.Start:span.End]))
+			copied = span.End
 		}
 	}
-	switch len(placeholders) {
-	case 0:
-		return ""
-	case 1:
-		return "The authenticator key shown here has been stored and hidden. Whenever this site asks for " +
-			"the code from the authenticator app, type " + placeholders[0] + "."
-	default:
-		return "The authenticator keys shown here have been stored and hidden. To enter the code of one, " +
-			"type its placeholder: " + strings.Join(placeholders, ", ") + "."
-	}
+	return out.String() + text[copied:]
 }
 
-// storeKey returns the name of a key, which it stores if it is new. It returns "" for text that makes
-// no codes or is another kind of secret.
-func (r *run) storeKey(shown credential.SetupKey) string {
-	key, err := totp.Parse(shown.Text)
-	if err != nil || r.enrolled.count == maxNewKeys {
-		return ""
+// standIn returns what the model is shown in place of a masked text.
+func (r *run) standIn(masked string) string {
+	if name := r.nameOf(masked); name != "" {
+		return placeholder.OfSecret(name).String()
 	}
-	taken := map[string]bool{}
+	if site, err := origin.Of(masked); err == nil && r.mailed.hasLinkTo(site) {
+		return r.store.Scrubber().String(site.String()) + "/" + scrub.Mask
+	}
+	return scrub.Mask
+}
+
+func (r *run) nameOf(value string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.shownAs[value]
+}
+
+// reference matches what Playwright's and Chrome DevTools' snapshots call an element.
+var reference = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\[ref=(?:f\d+)?e\d+\]|\buid=\d+_\d+`)
+})
+
+// isInName reports whether span lies within a reference or a placeholder. A short secret is there only
+// by chance, and the model must be able to copy those.
+func (r *run) isInName(text string, span scrub.Span) bool {
+	const reach = 64 // more than either is long
+	from := max(0, span.Start-reach)
+	around := text[from:min(len(text), span.End+reach)]
+	names := reference().FindAllString(around, -1)
+	for _, p := range placeholder.Find(around) {
+		if r.has(p) {
+			names = append(names, p.Written)
+		}
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		// Any occurrence within these bounds covers the span.
+		start, end := max(0, span.End-len(name)), min(len(text), span.Start+len(name))
+		return len(name) > span.End-span.Start && strings.Contains(text[start:end], name)
+	})
+}
+
+// linkTarget matches the addresses in a snapshot, which are not on the screen.
+var linkTarget = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`- /url: .*| url="[^"\n]*"`)
+})
+
+// Exposes reports whether a picture of a page would show a credential, and says for the model what kind:
+// "a 2FA key", "recovery codes", or "a password, code or token". User names and email addresses do not
+// count. It learns from the page as [Run.Enrol] does.
+//
+// Give it the visible text or a snapshot of every frame, without the values of password fields, which
+// the screen shows as dots. It knows nothing of images: look for a QR code with package totp/qr.
+func (r *Run) Exposes(page string) (what string, exposed bool) {
+	s := r.state()
+	s.enrol(page)
+	page = linkTarget().ReplaceAllLiteralString(page, "")
+	if slices.ContainsFunc(credential.FindSetupKeys(page), func(key credential.SetupKey) bool { return key.Spellings != nil }) {
+		return "a 2FA key", true
+	}
+	exposed = s.maskBoxes(page) != page
+	spans, _ := s.store.Scrubber().Find([]byte(page))
+	for _, span := range spans {
+		value := page[span.Start:span.End]
+		if strings.HasPrefix(s.nameOf(value), recoveryName) {
+			return "recovery codes", true
+		}
+		isChance := s.isInName(page, span) || span.Weak && isInWord(page, span)
+		exposed = exposed || !isChance && !s.isIdentity(value)
+	}
+	if exposed {
+		what = "a password, code or token"
+	}
+	return what, exposed
+}
+
+func isInWord(text string, span scrub.Span) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:span.Start])
+	after, _ := utf8.DecodeRuneInString(text[span.End:])
+	return isAlphanumeric(before) || isAlphanumeric(after)
+}
+
+func isAlphanumeric(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
+
+// isIdentity reports whether value is only that of secrets which say who the user is, and let nobody in.
+func (r *run) isIdentity(value string) (is bool) {
 	for _, info := range r.store.List() {
-		if have, ok := r.store.TOTPKey(info.Name); ok && have.Equal(key) {
-			return info.Name
-		}
-		taken[info.Name] = true
-	}
-	// Bare text that is masked already is a password, or the key of a URI that says more about it.
-	if !shown.IsURI && r.store.Scrubber().String(shown.Text) == scrub.Mask {
-		return ""
-	}
-	name := newKeyName
-	for n := 2; taken[name]; n++ {
-		name = fmt.Sprintf("%s_%d", newKeyName, n)
-	}
-	if r.store.SetTOTP(name, shown.Text) != nil {
-		return ""
-	}
-	r.enrolled.count++
-	if r.keepKey != nil {
-		r.keepKey(name, key)
-	}
-	return name
-}
-
-// Wall is [captcha.Detect], with no secret in the block's text. To ask about the page that the model
-// is looking at, and not about a run that has failed, set the field Ongoing. Tell the model the
-// block's Error, and do not retry.
-func (r *Run) Wall(run captcha.Run) (*captcha.Block, bool) {
-	block, blocked := captcha.Detect(run)
-	if !blocked {
-		return nil, false
-	}
-	// An excerpt may cut a secret short, so the evidence is taken again from the masked run.
-	block.Evidence = nil
-	if again, ok := captcha.Detect(r.state().maskRun(run)); ok {
-		for _, evidence := range again.Evidence {
-			evidence.Excerpt = r.state().store.Scrubber().String(evidence.Excerpt) // it may quote a header
-			block.Evidence = append(block.Evidence, evidence)
+		if have, ok := r.store.Get(info.Name); ok && strings.EqualFold(have.Reveal(), value) {
+			is = hasWord(info.Name, "USER", "USERNAME", "LOGIN", "EMAIL", "MAIL", "NAME", "PHONE", "ACCOUNT")
+			if !is || namesPassword(info.Name) || hasWord(info.Name, "PW", "PWD", "PASSWD", "PIN", "CODE", "KEY", "TOKEN", "SECRET") {
+				return false
+			}
 		}
 	}
-	return block, true
-}
-
-// maskRun returns a copy of run with its texts masked.
-func (r *run) maskRun(run captcha.Run) captcha.Run {
-	mask := func(text string) string {
-		r.enrol(text)
-		return r.store.Scrubber().String(text)
-	}
-	for _, text := range []*string{&run.Summary, &run.Error, &run.PageText, &run.HTML, &run.URL, &run.Title} {
-		*text = mask(*text)
-	}
-	for _, list := range []*[]string{&run.Steps, &run.Console, &run.Extracted} {
-		*list = slices.Clone(*list)
-		for i, text := range *list {
-			(*list)[i] = mask(text)
-		}
-	}
-	run.Network = slices.Clone(run.Network)
-	for i, request := range run.Network {
-		run.Network[i].URL = mask(request.URL)
-	}
-	return run
+	return is
 }

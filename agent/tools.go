@@ -21,7 +21,8 @@ type Tool struct {
 // Tools returns the tools that the run has something behind:
 //
 //   - read_latest_email, if it has an inbox;
-//   - get_totp_code, if it has a 2FA key that is bound to no origin.
+//   - get_totp_code, if the store has a 2FA key that is bound to no origin. It gives no code of a key
+//     that the run has enrolled.
 func (r *Run) Tools() []Tool {
 	s := r.state()
 	var tools []Tool
@@ -32,8 +33,8 @@ func (r *Run) Tools() []Tool {
 		}
 		tools = append(tools, Tool{t.Name(), description, t.InputSchema(), t.Call})
 	}
-	if t, ok := s.store.TOTPTool(); ok {
-		tools = append(tools, Tool{t.Name(), t.Description(), t.InputSchema(), t.Call})
+	if t := s.totpTool; t != nil {
+		tools = append(tools, Tool{t.Name(), t.Description(), t.InputSchema(), s.callTOTPTool})
 	}
 	if s.strict {
 		for i, t := range tools {
@@ -41,4 +42,13 @@ func (r *Run) Tools() []Tool {
 		}
 	}
 	return tools
+}
+
+func (r *run) callTOTPTool(ctx context.Context, args json.RawMessage) (string, error) {
+	result, err := r.totpTool.Call(ctx, args)
+	var told struct{ Code string }
+	if json.Unmarshal([]byte(result), &told) == nil {
+		r.noteTold(told.Code)
+	}
+	return result, err
 }

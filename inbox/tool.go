@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/latchkey/latchkey/internal/toolcall"
@@ -22,6 +23,7 @@ type Tool struct {
 type tool struct {
 	mailbox *mailbox
 	hide    func(string) string
+	learn func(*Message) // nil without [BeforeShow]
 	scope   []Query
 	created time.Time
 	memory  toolMemory
@@ -34,10 +36,17 @@ type ToolOption struct{ apply func(*tool) }
 // a mark. The agent's arguments can only narrow that, and no near miss outside it is shown. Since
 // and Wait, when set, cap what the agent asks for. If given several times, all apply.
 //
-// An empty field sets no limit, as in any Query. Check that an address which comes from a setting is
-// not empty, or the agent can read the whole mailbox.
+// A Query with no field set makes [Tool.Call] fail: it nearly always comes from a variable that was
+// not set, and would open the whole mailbox.
 func Within(q Query) ToolOption {
 	return ToolOption{func(t *tool) { t.scope = append(t.scope, q) }}
+}
+
+// BeforeShow has learn called with each mail that the tool is about to speak of, near misses included,
+// before any of its text goes to the [Masker]. The masker can thus be taught the mail's own secrets.
+// A near miss that cannot be read is then left out. Calls of the tool may run learn at the same time.
+func BeforeShow(learn func(*Message)) ToolOption {
+	return ToolOption{func(t *tool) { t.learn = learn }}
 }
 
 // Tool returns the read_latest_email tool for this Inbox. Everything in its results and its errors
@@ -113,6 +122,9 @@ func (t *tool) call(ctx context.Context, raw json.RawMessage) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("read_latest_email: %w", err)
 	}
+	if slices.ContainsFunc(t.scope, isEmpty) {
+		return "", errEmptyScope
+	}
 	q := t.query(args)
 	var msg *Message
 	if args.Newer {
@@ -126,7 +138,17 @@ func (t *tool) call(ctx context.Context, raw json.RawMessage) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if t.learn != nil {
+		t.learn(msg)
+	}
 	return toolcall.Encode(t.found(msg))
+}
+
+var errEmptyScope = errors.New("read_latest_email: inbox.Within was given an empty Query, which would open the whole mailbox. " +
+	"Check the variable that its address comes from, or leave Within out to allow all mail")
+
+func isEmpty(q Query) bool {
+	return trim(q.To+q.From+q.Subject+q.Body+q.Recipient) == "" && q.Match == nil && q.After == Mark{} && q.Since == 0 && q.Wait == 0
 }
 
 // latest is [Inbox.Latest] within the tool's scope.
@@ -135,7 +157,7 @@ func (t *tool) latest(ctx context.Context, q Query) (*Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.scopeSet = t.created
+	s.scopeSet, s.onMiss = t.created, t.learn
 	return s.run(ctx)
 }
 

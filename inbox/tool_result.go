@@ -4,6 +4,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/latchkey/latchkey/internal/origin"
 )
 
 // The limits keep one mail from filling a model's context.
@@ -25,6 +27,7 @@ type foundResult struct {
 	Link            string   `json:"link,omitempty"`
 	Codes           []string `json:"codes"`
 	Links           []string `json:"links"`
+	LinkOrigins map[string]string `json:"link_origins,omitempty"` // of the links that are shown without theirs
 	Text            string   `json:"text"`
 	Truncated       bool     `json:"truncated"`
 }
@@ -50,6 +53,7 @@ func (t *tool) found(msg *Message) foundResult {
 		Date:      hide(date.Format(time.RFC3339)),
 		Codes:     []string{},
 		Links:     []string{},
+		LinkOrigins: map[string]string{},
 		Text:      cutText(text, maxToolText),
 		Truncated: len(text) > maxToolText,
 	}
@@ -67,10 +71,10 @@ func (t *tool) found(msg *Message) foundResult {
 		}
 	}
 	if link, ok := msg.Link(); ok {
-		r.Link = t.showLink(link)
+		r.Link = t.showLink(link, r.LinkOrigins)
 	}
 	for _, link := range msg.Links {
-		r.Links = append(r.Links, t.showLink(link.URL))
+		r.Links = append(r.Links, t.showLink(link.URL, r.LinkOrigins))
 	}
 	if r.AlreadyReturned = t.memory.addMail(msg.Mark); r.AlreadyReturned {
 		r.Note = "This same email was already returned by an earlier call, so its code or link may be used up. " +
@@ -89,9 +93,13 @@ func (t *tool) showCode(code, original, masked string) string {
 	return shown
 }
 
-// showLink masks a link, and remembers it for [Tool.Resolve].
-func (t *tool) showLink(url string) string {
+// showLink masks a link, and remembers it for [Tool.Resolve]. If the masker hides where the link
+// leads, that goes into origins: the link's label may lie about it.
+func (t *tool) showLink(url string, origins map[string]string) string {
 	shown := t.hide(url)
+	if shown != url && !strings.Contains(shown, "://") {
+		origins[shown] = t.hide(origin.Describe(url))
+	}
 	t.memory.addLink(shown, url)
 	return shown
 }

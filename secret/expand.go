@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/latchkey/latchkey/internal/origin"
+	"github.com/latchkey/latchkey/internal/placeholder"
 	"github.com/latchkey/latchkey/totp"
 )
 
@@ -20,13 +19,6 @@ var (
 	// ErrWrongOrigin reports a secret bound by [OnlyAt] that was asked for on another page, or on none.
 	ErrWrongOrigin = errors.New("wrong origin")
 )
-
-// placeholder takes more than valid names, so that a mistyped one is an error
-// and is not typed into the page.
-var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	const blanks = `[\s\p{Zs}]*`
-	return regexp.MustCompile(`\{\{` + blanks + `secrets` + blanks + `\.` + blanks + `[^{}\s\p{Zs}][^{}]*\}\}`)
-})
 
 // Expand replaces each {{secrets.NAME}} in text: a text secret by its value, and a 2FA secret by its
 // current code, for which it may wait as [totp.Key.Code] does. Blanks may stand inside the braces.
@@ -47,27 +39,21 @@ func (s *Store) ExpandAt(ctx context.Context, pageURL, text string) (string, err
 	if err != nil {
 		return "", err
 	}
-	return fill(text, values), nil
+	return placeholder.Fill(text, values), nil
 }
 
+// namesIn returns the names of the secrets whose placeholders stand in text.
 func namesIn(text string) []string {
 	var names []string
-	for _, found := range placeholder().FindAllString(text, -1) {
-		names = append(names, nameOf(found))
+	for _, p := range placeholder.Find(text) {
+		if p.Kind == placeholder.Secret {
+			names = append(names, p.Name)
+		}
 	}
 	return names
 }
 
-func fill(text string, values map[string]string) string {
-	return placeholder().ReplaceAllStringFunc(text, func(found string) string { return values[nameOf(found)] })
-}
-
-func nameOf(placeholder string) string {
-	_, name, _ := strings.Cut(placeholder, ".")
-	return strings.TrimSpace(strings.TrimSuffix(name, "}}"))
-}
-
-// resolve returns what each name expands to. It checks them all before it spends any 2FA code.
+// resolve returns what each name's placeholder expands to. It checks them all before it spends any 2FA code.
 func (s *Store) resolve(ctx context.Context, pageURL string, names []string) (map[string]string, error) {
 	entries, err := s.allowed(pageURL, names)
 	if err != nil {
@@ -77,7 +63,7 @@ func (s *Store) resolve(ctx context.Context, pageURL string, names []string) (ma
 	keys := map[string]*totp.Key{}
 	for name, e := range entries {
 		if e.key == nil {
-			values[name] = e.text.Reveal()
+			values[placeholder.OfSecret(name).String()] = e.text.Reveal()
 		} else {
 			keys[name] = e.key
 		}
@@ -86,7 +72,9 @@ func (s *Store) resolve(ctx context.Context, pageURL string, names []string) (ma
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(values, codes)
+	for name, code := range codes {
+		values[placeholder.OfSecret(name).String()] = code
+	}
 	return values, nil
 }
 

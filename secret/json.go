@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/latchkey/latchkey/internal/human"
+	"github.com/latchkey/latchkey/internal/placeholder"
 )
 
 // ExpandJSON is [Store.ExpandAt] for every string in doc, such as a tool call's arguments. The result
@@ -31,8 +32,8 @@ func (s *Store) ExpandJSON(ctx context.Context, pageURL string, doc json.RawMess
 	if err != nil {
 		return nil, err
 	}
-	for name, value := range values {
-		if !utf8.ValidString(value) {
+	for _, name := range names {
+		if !utf8.ValidString(values[placeholder.OfSecret(name).String()]) {
 			return nil, fmt.Errorf("secret %s is not UTF-8, so JSON cannot carry it", name)
 		}
 	}
@@ -40,7 +41,7 @@ func (s *Store) ExpandJSON(ctx context.Context, pageURL string, doc json.RawMess
 	var out json.RawMessage
 	copied := 0
 	for _, l := range literals {
-		quoted, err := human.JSON(fill(l.text, values))
+		quoted, err := human.JSON(placeholder.Fill(l.text, values))
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +75,7 @@ func literalsWithPlaceholders(doc []byte) ([]literal, error) {
 		if err != nil {
 			return nil, errInvalid
 		}
-		if text, ok := token.(string); ok && placeholder().MatchString(text) {
+		if text, ok := token.(string); ok && namesIn(text) != nil {
 			start := before + bytes.IndexByte(doc[before:], '"')
 			literals = append(literals, literal{start: start, end: int(dec.InputOffset()), text: text})
 		}

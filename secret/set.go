@@ -54,7 +54,7 @@ func (s *Store) Set(name, value string, opts ...SetOption) error {
 			return s.SetTOTP(name, value, opts...)
 		}
 	}
-	s.scrubber.add(value)
+	s.scrubber.Add(value)
 	if value == "" {
 		return s.refuse(name, errors.New("the value is empty"))
 	}
@@ -67,11 +67,11 @@ func (s *Store) SetTOTP(name, keyOrURI string, opts ...SetOption) error {
 	key, err := totp.Parse(keyOrURI)
 	if err != nil {
 		if len(keyOrURI) >= minMistypedKey {
-			s.scrubber.add(keyOrURI)
+			s.scrubber.Add(keyOrURI)
 		}
 		return s.refuse(name, err)
 	}
-	s.scrubber.add(append(spellings(key), keyOrURI)...)
+	s.scrubber.Add(append(spellings(key), keyOrURI)...)
 	return s.put(name, entry{key: key}, opts)
 }
 
@@ -80,6 +80,9 @@ func (s *Store) put(name string, e entry, opts []SetOption) error {
 		return errBadName
 	}
 	for _, opt := range opts {
+		if opt == nil {
+			continue
+		}
 		if err := opt(&e); err != nil {
 			return s.refuse(name, err)
 		}

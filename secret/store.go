@@ -19,7 +19,7 @@ import (
 type Store struct {
 	totpOptions []totp.Option
 	detectKeys  bool
-	scrubber    *lazyScrubber
+	scrubber    *scrub.Scrubber
 
 	mu      sync.RWMutex
 	entries map[string]entry
@@ -52,9 +52,11 @@ func DetectTOTPKeys() Option {
 
 // NewStore returns an empty Store.
 func NewStore(opts ...Option) *Store {
-	s := &Store{scrubber: new(lazyScrubber), entries: map[string]entry{}}
+	s := &Store{scrubber: scrub.New(nil), entries: map[string]entry{}}
 	for _, opt := range opts {
-		opt(s)
+		if opt != nil {
+			opt(s)
+		}
 	}
 	return s
 }
@@ -88,7 +90,7 @@ func (s *Store) Clone() *Store {
 
 // Scrubber returns the scrubber that masks every secret ever set in the store, later ones too.
 // A 2FA key is masked as it was pasted, as bare base32 and in groups of four. Its codes are not masked.
-func (s *Store) Scrubber() *scrub.Scrubber { return s.scrubber.get() }
+func (s *Store) Scrubber() *scrub.Scrubber { return s.scrubber }
 
 // String returns ••••.
 func (*Store) String() string { return human.Mask }

@@ -31,6 +31,15 @@ func Of(pageURL string) (Origin, error) {
 	return o, err
 }
 
+// Describe returns the origin of a link for a reader, or words that say that it has none.
+func Describe(link string) string {
+	o, err := Of(link)
+	if err != nil {
+		return "an unknown origin"
+	}
+	return o.String()
+}
+
 // String returns the origin as a browser writes it.
 func (o Origin) String() string {
 	if o.port == "" {
@@ -54,7 +63,7 @@ func ParsePattern(text string) (Pattern, error) {
 	case err != nil:
 		return Pattern{}, err
 	case tail != "" && tail != "/":
-		return Pattern{}, errors.New("it has a path, and a secret can be bound only to a whole origin")
+		return Pattern{}, errors.New("it has a path, and only a whole origin can be named")
 	case strings.Contains(rest, "@") || subdomains && o.isAddress():
 		return Pattern{}, errShape
 	}

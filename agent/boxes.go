@@ -1,0 +1,82 @@
+package agent
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/latchkey/latchkey/scrub"
+)
+
+// boxed returns the characters of a code that get a box each, in lower case.
+func boxed(code string) string {
+	return strings.ToLower(strings.Join(strings.FieldsFunc(code, func(r rune) bool { return !isAlphanumeric(r) }), ""))
+}
+
+// maskBoxes masks the codes that text shows with one character in each field or element. Such a code
+// is spelled by the characters that stand alone, or by every second one: a box may have a number as its
+// label, and a snapshot may give its value twice.
+func (r *run) maskBoxes(text string) string {
+	const shortestCode = 4
+	r.mu.Lock()
+	codes := slices.Collect(maps.Keys(r.codes))
+	r.mu.Unlock()
+	codes = slices.DeleteFunc(codes, func(code string) bool { return len(code) < shortestCode })
+	if len(codes) == 0 {
+		return text
+	}
+	var all []int
+	var everySecond [2][]int
+	for i := range len(text) {
+		if standsAlone(text, i) {
+			everySecond[len(all)%2], all = append(everySecond[len(all)%2], i), append(all, i)
+		}
+	}
+	masked := slices.Concat(spelling(codes, text, all), spelling(codes, text, everySecond[0]), spelling(codes, text, everySecond[1]))
+	slices.Sort(masked)
+
+	var out strings.Builder
+	copied := 0
+	for _, at := range slices.Compact(masked) {
+		out.WriteString(text[copied:at] + scrub.Mask)
+		copied = at + 1
+	}
+	return out.String() + text[copied:]
+}
+
+// spelling returns those of the offsets whose characters in text, read in a row, spell one of the codes.
+func spelling(codes []string, text string, offsets []int) (found []int) {
+	chars := make([]byte, len(offsets))
+	for i, at := range offsets {
+		chars[i] = text[at]
+	}
+	row := strings.ToLower(string(chars))
+	for _, code := range codes {
+		for from := 0; strings.Contains(row[from:], code); {
+			from += strings.Index(row[from:], code) + len(code)
+			found = append(found, offsets[from-len(code):from]...)
+		}
+	}
+	return found
+}
+
+// standsAlone reports whether text[i] is a letter or digit that is the whole value of a field, or the whole
+// text of an element or a line:
+//
+//	- textbox "Digit 1" [ref=e4]: "8"      uid=1_4 textbox value="8"      <input value="8">
+//	- generic: "8"                         uid=1_5 StaticText "8"         <div>8</div>
+func standsAlone(text string, i int) bool {
+	if i+1 < len(text) && isAlphanumeric(rune(text[i+1])) || !isAlphanumeric(rune(text[i])) {
+		return false
+	}
+	const padding = ` "'\` // a snapshot within JSON has a backslash before each quote
+	before, after := strings.TrimRight(text[:i], padding), strings.TrimLeft(text[i+1:], padding)
+	follows := func(ends ...string) bool {
+		return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(before, end) })
+	}
+	if follows("value=", "StaticText", "fill(") {
+		return i+1 < len(text) && strings.ContainsAny(text[i+1:i+2], `"'\`)
+	}
+	isLast := after == "" || strings.ContainsAny(after[:1], "\r\n\t<") || strings.HasSuffix(text[:len(text)-len(after)], `\`)
+	return isLast && (before == "" || follows(":", ">", "\n", "\t", `\n`)) && !follows("/placeholder:")
+}

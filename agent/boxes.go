@@ -63,8 +63,8 @@ func spelling(codes []string, text string, offsets []int) (found []int) {
 // standsAlone reports whether text[i] is a letter or digit that is the whole value of a field, or the whole
 // text of an element or a line:
 //
-//	- textbox "Digit 1" [ref=e4]: "8"      uid=1_4 textbox value="8"      <input value="8">
-//	- generic: "8"                         uid=1_5 StaticText "8"         <div>8</div>
+//   - textbox "Digit 1" [ref=e4]: "8"      uid=1_4 textbox value="8"      <input value="8">
+//   - generic: "8"                         uid=1_5 StaticText "8"         <div>8</div>
 func standsAlone(text string, i int) bool {
 	if i+1 < len(text) && isAlphanumeric(rune(text[i+1])) || !isAlphanumeric(rune(text[i])) {
 		return false
@@ -74,7 +74,7 @@ func standsAlone(text string, i int) bool {
 	follows := func(ends ...string) bool {
 		return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(before, end) })
 	}
-	if follows("value=", "StaticText", "fill(") {
+	if follows("value=", "StaticText", "fill(") || strings.HasSuffix(strings.TrimRight(before, "0123456789_"), "uid=") {
 		return i+1 < len(text) && strings.ContainsAny(text[i+1:i+2], `"'\`)
 	}
 	isLast := after == "" || strings.ContainsAny(after[:1], "\r\n\t<") || strings.HasSuffix(text[:len(text)-len(after)], `\`)

@@ -26,6 +26,13 @@ func (r *Run) Enrol(page string) (note string) { return r.state().enrol(page) }
 func (r *run) enrol(page string) string {
 	// In this order, since what is masked already is not taken for a further kind of credential.
 	note := joinNotes(r.enrolKeys(page), r.enrolRecoveryCodes(page))
+	var tokens []string
+	for _, found := range credential.Find([]byte(page)) {
+		if found.Kind != credential.TOTPKey && !strings.Contains(found.Value, scrub.Mask) && placeholder.Find(found.Value) == nil {
+			tokens = append(tokens, found.Value)
+		}
+	}
+	r.hide(tokens...)
 	return note
 }
 

@@ -31,7 +31,7 @@ func Example() {
 	fmt.Println(err)
 	// Output:
 	// filled #password with ••••
-	// unknown secret: "{{secret.PASSWORD}}" is not a placeholder, so nothing was done. Write one of these exactly: {{secrets.PASSWORD}}
+	// unknown secret: "{{secret.PASSWORD}}" is not a placeholder, so nothing was done. Write one of these exactly: {{secrets.PASSWORD}}, {{secrets.NEW_PASSWORD}}
 }
 
 func ExampleRun_Open() {
@@ -54,7 +54,7 @@ func ExampleRun_Open() {
 	fmt.Println("the browser goes to", address)
 	fmt.Println(run.Show("now at /welcome?from=Zk3v9Q2m7xWp"))
 	// Output:
-	// Confirm your address: {{mail.LINK_1}}
+	// Confirm your address: {{mail.LINK_1}} (at https://shop.example)
 	// the browser goes to https://shop.example/confirm/Zk3v9Q2m7xWp
 	// now at /welcome?from=••••
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/internal/credential"
-	"github.com/latchkey/latchkey/internal/mail/mailurl"
+	"github.com/latchkey/latchkey/internal/mail/extract"
 	"github.com/latchkey/latchkey/internal/origin"
 	"github.com/latchkey/latchkey/internal/placeholder"
 	"github.com/latchkey/latchkey/scrub"
@@ -104,8 +104,8 @@ func (r *run) learnCodes(msg inbox.Message) {
 
 func linksIn(text string) []string {
 	var links []string
-	for _, at := range mailurl.Find(text) {
-		if link, ok := mailurl.Clean(text[at.Start:at.End], ""); ok {
+	for _, at := range extract.FindURLs(text) {
+		if link, ok := extract.CleanURL(text[at.Start:at.End], ""); ok {
 			links = append(links, link)
 		}
 	}
@@ -120,8 +120,8 @@ func (r *run) showMail(text string) string {
 	}
 	var out strings.Builder
 	copied := 0
-	for _, at := range mailurl.Find(text) {
-		link, _ := mailurl.Clean(text[at.Start:at.End], "")
+	for _, at := range extract.FindURLs(text) {
+		link, _ := extract.CleanURL(text[at.Start:at.End], "")
 		if p, ok := r.mailed.placeholderOf(link); ok {
 			out.WriteString(text[copied:at.Start] + p.String() + " (at " + origin.Describe(link) + ")")
 			copied = at.End

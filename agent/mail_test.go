@@ -72,7 +72,7 @@ func TestACodeIsHiddenHoweverTheMailWritesIt(t *testing.T) {
 		assert.NotContains(t, got.whole, tc.written)
 		assert.NotContains(t, got.whole, tc.code)
 
-		typed, err := m.Type(t.Context(), "", got.Code)
+		typed, err := m.Type(t.Context(), shop, got.Code)
 		require.NoError(t, err)
 		assert.Equal(t, tc.code, typed)
 		assert.Equal(t, "textbox: ••••", m.Show("textbox: "+tc.code))
@@ -89,12 +89,13 @@ func TestALinksTokenIsHiddenWhereverThePageShowsIt(t *testing.T) {
 		Subject: "Confirm your address",
 		Text:    "To confirm, go to " + link + "\n\nIf this wasn't you: " + revoke + "\n\nHelp: " + shop + "/help/getting-started",
 	})
-	assert.Equal(t, "To confirm, go to {{mail.LINK_1}}\n\nIf this wasn't you: {{mail.LINK_2}}\n\nHelp: "+shop+"/help/getting-started", got.Text)
+	assert.Equal(t, "To confirm, go to {{mail.LINK_1}} (at https://shop.example)\n\n"+
+		"If this wasn't you: {{mail.LINK_2}} (at https://shop.example)\n\nHelp: "+shop+"/help/getting-started", got.Text)
 	assert.Equal(t, "{{mail.LINK_1}}", got.Link)
 	assert.NotContains(t, got.whole, "Zk3v9")
 	assert.NotContains(t, got.whole, "9f86d")
 
-	assert.Equal(t, "- Page URL: ••••", m.Show("- Page URL: "+link))
+	assert.Equal(t, "- Page URL: https://shop.example/••••", m.Show("- Page URL: "+link))
 	assert.Equal(t, "/accounts/confirm-email/••••/", m.Show("/accounts/confirm-email/"+token+"/"))
 	assert.Equal(t, "/login?key=••••", m.Show("/login?key="+url.QueryEscape(token)))
 	assert.Equal(t, "••••", store.Scrubber().String(token), "the host's logs are masked too")
@@ -212,7 +213,7 @@ func TestRunsThatShareAStoreAndAnInboxKeepTheirOwnCodes(t *testing.T) {
 			assert.NoError(t, server.Deliver(inboxtest.Mail{To: to, Text: "Your code is " + code}))
 			_, err := run.Tools()[0].Call(t.Context(), nil)
 			assert.NoError(t, err)
-			typed, err := run.Type(t.Context(), "", "{{mail.CODE_1}}")
+			typed, err := run.Type(t.Context(), shop, "{{mail.CODE_1}}")
 			assert.NoError(t, err)
 			assert.Equal(t, code, typed)
 		})

@@ -18,9 +18,9 @@ type settings struct {
 	clearMail bool
 	strict    bool
 	detector  *captcha.Detector
-	keep func([]Kept)
+	keep      func([]Kept)
 	keepKey   func(name string, key *totp.Key)
-	journal func(value string)
+	journal   func(value string)
 }
 
 // An Option configures a [Run].

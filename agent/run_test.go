@@ -34,7 +34,7 @@ func newStore(t *testing.T) *secret.Store {
 
 func start(t *testing.T, store *secret.Store, opts ...agent.Option) *agent.Run {
 	t.Helper()
-	run, err := agent.Start(t.Context(), store, opts...)
+	run, err := agent.Start(t.Context(), store, append(opts, agent.WithSites(shop))...)
 	require.NoError(t, err)
 	return run
 }

@@ -130,7 +130,9 @@ func isInWord(text string, span scrub.Span) bool {
 	return isAlphanumeric(before) || isAlphanumeric(after)
 }
 
-func isAlphanumeric(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
+func isAlphanumeric(r rune) bool {
+	return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r))
+}
 
 // isIdentity reports whether value is only that of secrets which say who the user is, and let nobody in.
 func (r *run) isIdentity(value string) (is bool) {

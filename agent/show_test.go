@@ -40,7 +40,7 @@ func TestAKeyOnAPageIsStoredAndMaskedAndItsPlaceholderTypesItsCode(t *testing.T)
 
 				want, err := totp.Parse(tc.key)
 				require.NoError(t, err)
-				typed, err := run.Type(t.Context(), "", "{{secrets.NEW_TOTP}}")
+				typed, err := run.Type(t.Context(), shop, "{{secrets.NEW_TOTP}}")
 				require.NoError(t, err)
 				assert.Equal(t, want.At(time.Now()).Value, typed)
 				require.Len(t, kept, 1)

@@ -23,7 +23,7 @@ type Tool struct {
 type tool struct {
 	mailbox *mailbox
 	hide    func(string) string
-	learn func(*Message) // nil without [BeforeShow]
+	learn   func(*Message) // nil without [BeforeShow]
 	scope   []Query
 	created time.Time
 	memory  toolMemory

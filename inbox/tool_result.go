@@ -16,20 +16,20 @@ const (
 )
 
 type foundResult struct {
-	Found           bool     `json:"found"`
-	AlreadyReturned bool     `json:"already_returned,omitempty"`
-	Note            string   `json:"note,omitempty"`
-	From            string   `json:"from"`
-	To              []string `json:"to"`
-	Subject         string   `json:"subject"`
-	Date            string   `json:"date"`
-	Code            string   `json:"code,omitempty"`
-	Link            string   `json:"link,omitempty"`
-	Codes           []string `json:"codes"`
-	Links           []string `json:"links"`
-	LinkOrigins map[string]string `json:"link_origins,omitempty"` // of the links that are shown without theirs
-	Text            string   `json:"text"`
-	Truncated       bool     `json:"truncated"`
+	Found           bool              `json:"found"`
+	AlreadyReturned bool              `json:"already_returned,omitempty"`
+	Note            string            `json:"note,omitempty"`
+	From            string            `json:"from"`
+	To              []string          `json:"to"`
+	Subject         string            `json:"subject"`
+	Date            string            `json:"date"`
+	Code            string            `json:"code,omitempty"`
+	Link            string            `json:"link,omitempty"`
+	Codes           []string          `json:"codes"`
+	Links           []string          `json:"links"`
+	LinkOrigins     map[string]string `json:"link_origins,omitempty"` // of the links that are shown without theirs
+	Text            string            `json:"text"`
+	Truncated       bool              `json:"truncated"`
 }
 
 type notFoundResult struct {
@@ -46,16 +46,16 @@ func (t *tool) found(msg *Message) foundResult {
 		date = msg.Received
 	}
 	r := foundResult{
-		Found:     true,
-		From:      cutText(hide(msg.From), maxToolField),
-		To:        []string{},
-		Subject:   cutText(subject, maxToolField),
-		Date:      hide(date.Format(time.RFC3339)),
-		Codes:     []string{},
-		Links:     []string{},
+		Found:       true,
+		From:        cutText(hide(msg.From), maxToolField),
+		To:          []string{},
+		Subject:     cutText(subject, maxToolField),
+		Date:        hide(date.Format(time.RFC3339)),
+		Codes:       []string{},
+		Links:       []string{},
 		LinkOrigins: map[string]string{},
-		Text:      cutText(text, maxToolText),
-		Truncated: len(text) > maxToolText,
+		Text:        cutText(text, maxToolText),
+		Truncated:   len(text) > maxToolText,
 	}
 	for _, to := range msg.To[:min(len(msg.To), maxToolRecipients)] {
 		r.To = append(r.To, cutText(hide(to), maxToolField))

@@ -78,12 +78,12 @@ func unwrapped(value string, inSentence bool) string {
 	return value
 }
 
-var address = sync.OnceValue(func() *regexp.Regexp {
+var noPassword = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`://|^<?(?:mailto:|www\.)|^\W?[\w.+-]+@[\w.-]+\.[a-z]{2,}\W?$|^[a-z\d.-]+\.[a-z]{2,}(?:/|$)|^\d+[-/.:]\d+[-/.:]\d+`)
 })
 
 // isAddress reports whether value is a link, an email address, a host or a date.
-func isAddress(value string) bool { return address().MatchString(value) }
+func isAddress(value string) bool { return noPassword().MatchString(value) }
 
 // looksMadeUp reports whether value is no word of a sentence: it has a digit, a symbol between its
 // letters, or letters in no word's case.

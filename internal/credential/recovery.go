@@ -35,7 +35,7 @@ var recoveryLabel = sync.OnceValue(func() *regexp.Regexp {
 var notText = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?is)<style\b.*?</style>|<svg\b.*?</svg>|<input\b[^>]*type=["']?hidden[^>]*>|` +
 		`<input\b[^>]*\svalue=["']([^"'>]*)[^>]*>|</?[a-z!][^<>]*>|` +
-		`\[(?:[a-z-]+=[^\]\n]*|disabled|active)\]|\buid=\S+ \w+|(?m:^ *- (?:/url:[^\n]*|[a-z]+\b[: ]))|` +
+		`\[(?:[a-z-]+=[^\]\n]*|disabled|active)\]|\buid=\S+ \w*|(?m:^ *- (?:/url:[^\n]*|[a-z]+\b[: ]))|` +
 		`\w+://[^\s"<]+|[\w.+-]+@[\w.-]+|\\[nrt]`)
 })
 

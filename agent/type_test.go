@@ -51,7 +51,7 @@ func TestAMistypedPlaceholderIsAnErrorThatListsTheRightOnes(t *testing.T) {
 func TestOrdinaryTextIsTypedAndOpenedAsItIs(t *testing.T) {
 	run := start(t, newStore(t))
 	for _, text := range []string{
-		"", " padded ", "PASSWORD", "Hello {{user.name}}", "{{ email }}", "{{secretary}}", `{"secret": "none"}`,
+		"", " padded ", "password", "the PASSWORD rules", "Hello {{user.name}}", "{{ email }}", "{{secretary}}", `{"secret": "none"}`,
 		"see secrets.txt", "It is a secret. Password rules follow.", "<b>secret</b>", "${HOME}", "qa@mail.code.example",
 		"https://shop.example/secrets.html?q={x}", "{{ order.user }}", "Hi {{user}}, your code is {{code}}", "{{mail.subject}}",
 		"{{street.name}}", "my secret.user manual", "#password", "<code>", "$5",
@@ -70,7 +70,7 @@ func TestACodeIsOnlyTypedAndALinkOnlyOpenedWhole(t *testing.T) {
 	m := newMailRun(t, newStore(t))
 	got := m.read(t, inboxtest.Mail{Subject: "Confirm your address", Text: "Your code is 481207. Or confirm here: " + link})
 
-	typed, err := m.Type(t.Context(), "", got.Code)
+	typed, err := m.Type(t.Context(), shop, got.Code)
 	require.NoError(t, err)
 	assert.Equal(t, "481207", typed)
 	opened, err := m.Open(" " + got.Link + "\n")

@@ -2,9 +2,7 @@ package scrub
 
 import (
 	"bytes"
-	"sync"
 
-	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/match"
 )
 
@@ -33,16 +31,21 @@ func (s *Scrubber) Find(text []byte) (spans []Span, settled int) {
 	if len(all) == 0 {
 		return nil, settled
 	}
-	weakSecrets := s.weakSecrets()
-	weak := weakSecrets.find(text)
+	// A span is weak if the weak secrets alone give the same span.
+	weakSecrets := s.secrets().weak
+	var weak []match.Span
+	if weakSecrets.Version() > 0 { // it has some
+		weak = match.Find(weakSecrets, text)
+	}
 	for _, found := range all {
 		for len(weak) > 0 && weak[0].End < found.End {
 			weak = weak[1:]
 		}
 		span := Span{Start: found.Start, End: found.End, Mask: s.maskText()}
 		if span.Weak = len(weak) > 0 && weak[0] == found; span.Weak {
-			n := weakSecrets.prefixLen(text[span.Start:span.End])
-			if span.Encoded = n == 0; !span.Encoded && span.Start+n < span.End {
+			shown := text[span.Start:span.End]
+			n, isUTF16 := weakSecrets.SecretAt(shown), bytes.IndexByte(shown, 0) >= 0
+			if span.Encoded = n == 0 && !isUTF16; 0 < n && n < len(shown) {
 				spans = append(spans, Span{Start: span.Start, End: span.Start + n, Mask: span.Mask, Weak: true})
 				span.Start += n
 			}
@@ -50,50 +53,4 @@ func (s *Scrubber) Find(text []byte) (spans []Span, settled int) {
 		spans = append(spans, span)
 	}
 	return spans, settled
-}
-
-// weakSecrets are those of a Scrubber's secrets that can occur by chance. A span is weak if they
-// alone would give the same span.
-type weakSecrets struct {
-	mu      sync.RWMutex
-	texts   map[string]bool
-	longest int
-	set     *match.Set // nil while there are none
-}
-
-func (w *weakSecrets) add(secret forms.Secret) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-
-	if w.set == nil {
-		w.texts, w.set = make(map[string]bool), match.NewSet()
-	}
-	w.texts[secret.Text], w.longest = true, max(w.longest, len(secret.Text))
-	w.set.Add(secret)
-}
-
-func (w *weakSecrets) find(text []byte) []match.Span {
-	w.mu.RLock()
-	defer w.mu.RUnlock()
-
-	if w.set == nil {
-		return nil
-	}
-	return match.Find(w.set, text)
-}
-
-// prefixLen returns the length of the longest secret that text begins with, as written, or 0 if
-// there is none. In UTF-16 that is all of text.
-func (w *weakSecrets) prefixLen(text []byte) int {
-	w.mu.RLock()
-	defer w.mu.RUnlock()
-
-	if bytes.IndexByte(text, 0) >= 0 {
-		return len(text)
-	}
-	n := min(len(text), w.longest)
-	for n > 0 && !w.texts[string(text[:n])] {
-		n--
-	}
-	return n
 }

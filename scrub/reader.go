@@ -17,7 +17,7 @@ import (
 // An error from r ends the text: what was held back is returned first, and then the error, for
 // good. The exception is [os.ErrDeadlineExceeded], after which reading may go on.
 func (s *Scrubber) Reader(r io.Reader) io.Reader {
-	masking := &reader{src: r}
+	masking := &reader{src: r, secrets: s.secrets()}
 	masking.stream = s.patterns().Open(&masking.masked, s.maskText())
 	return readFunc(masking.read)
 }
@@ -31,12 +31,13 @@ func (f readFunc) Read(p []byte) (int, error) { return f(p) }
 const maxRead = 64 << 10
 
 type reader struct {
-	mu     sync.Mutex
-	src    io.Reader
-	stream *match.Stream
-	raw    []byte       // the caller's buffer never sees unmasked text
-	masked bytes.Buffer // not yet returned
-	err    error        // to return after that
+	mu      sync.Mutex
+	src     io.Reader
+	secrets *registry
+	stream  *match.Stream
+	raw     []byte       // the caller's buffer never sees unmasked text
+	masked  bytes.Buffer // not yet returned
+	err     error        // to return after that
 }
 
 func (r *reader) read(p []byte) (int, error) {
@@ -50,6 +51,7 @@ func (r *reader) read(p []byte) (int, error) {
 		if n, r.err = r.src.Read(r.raw); n == 0 && r.err == nil {
 			return 0, nil // whether to try again is for the caller to say
 		}
+		r.secrets.catchUp()
 		_, _ = r.stream.Write(r.raw[:n]) // a bytes.Buffer does not fail
 		if r.err != nil && !isPause(r.err) {
 			_ = r.stream.Close()

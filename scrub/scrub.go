@@ -17,8 +17,9 @@ const Mask = human.Mask
 type Scrubber struct {
 	state       //nolint:unused // package peek uses it, through its unexported method
 	literalOnly bool
-	weakOnce    sync.Once
-	weak        func() *weakSecrets // in a closure, which no printer opens
+
+	once     sync.Once
+	registry func() *registry // in a closure, which no printer opens
 }
 
 type state = peek.State //nolint:unused // it keeps the embedded field unexported
@@ -55,18 +56,18 @@ func New(secrets []string, opts ...Option) *Scrubber {
 // Add masks more secrets from now on. Open Writers and Readers see them from their next call, in
 // all the text that they have not yet passed on. The secrets already known add nothing to the
 // cost, so Add may be called for each one as it turns up. A secret over 1 MiB is masked only as written.
-func (s *Scrubber) Add(secrets ...string) {
-	formsOf := forms.All
-	if s.literalOnly {
-		formsOf = forms.Literal
-	}
-	all := make([]forms.Secret, len(secrets))
-	for i, secret := range secrets {
-		if all[i] = formsOf(secret); forms.IsWeak(all[i].Text) {
-			s.weakSecrets().add(all[i])
-		}
-	}
-	s.patterns().Add(all...)
+func (s *Scrubber) Add(secrets ...string) { s.secrets().add(secrets) }
+
+// Child returns a Scrubber with the same options for one of many tasks, such as an agent's runs. It
+// masks its own secrets and those given to s, now or later, but not those of other children.
+//
+// s masks its children's secrets too, but is sure to keep only the latest 1,000, so that its memory
+// stays bounded. A child needs no closing.
+func (s *Scrubber) Child() *Scrubber {
+	child := &Scrubber{literalOnly: s.literalOnly}
+	peek.SetMask(child, s.maskText())
+	child.once.Do(func() { child.start(s.secrets()) })
+	return child
 }
 
 // String returns text with every secret masked.
@@ -95,14 +96,26 @@ func replace[Text string | []byte](text Text, secrets []match.Span, mask string)
 	return append(out, text[copied:]...)
 }
 
-func (s *Scrubber) patterns() *match.Set { return peek.Set(s) }
+func (s *Scrubber) start(parent *registry) {
+	formsOf := forms.All
+	if s.literalOnly {
+		formsOf = forms.Literal
+	}
+	r := newRegistry(parent, formsOf)
+	r.all = peek.Set(s)
+	s.registry = func() *registry { return r }
+}
+
+func (s *Scrubber) secrets() *registry {
+	s.once.Do(func() { s.start(nil) })
+	return s.registry()
+}
+
+// patterns returns what to look for, up to date with the parent's secrets.
+func (s *Scrubber) patterns() *match.Set {
+	r := s.secrets()
+	r.catchUp()
+	return r.all
+}
 
 func (s *Scrubber) maskText() string { return peek.Mask(s) }
-
-func (s *Scrubber) weakSecrets() *weakSecrets {
-	s.weakOnce.Do(func() {
-		weak := new(weakSecrets)
-		s.weak = func() *weakSecrets { return weak }
-	})
-	return s.weak()
-}

@@ -23,7 +23,10 @@ type Writer struct {
 // Writer returns a Writer that passes masked text on to w. Close it to have the last bytes written.
 func (s *Scrubber) Writer(w io.Writer) *Writer {
 	stream := s.patterns().Open(w, s.maskText())
-	return &Writer{stream: func() *match.Stream { return stream }}
+	return &Writer{stream: func() *match.Stream {
+		s.secrets().catchUp()
+		return stream
+	}}
 }
 
 // Write masks p and passes it on, but for a tail that could still become a secret. The count is of

@@ -14,13 +14,20 @@ import (
 
 // A Set is a growing set of secrets. It is safe for concurrent use.
 type Set struct {
-	mu       sync.RWMutex
+	mu sync.RWMutex
+	contents
+	version atomic.Uint64
+	spare   sync.Pool // of *scanner, kept for their buffers and for what their automata have learned
+}
+
+// contents are what the lock of a Set guards.
+type contents struct {
 	known    map[string]bool // the secrets' texts
+	longest  int             // of those
 	patterns []pattern
 	groups   []*group
 	styles   spell.Style // the union of the groups'
 	sieve    *sieve.Sieve
-	version  atomic.Uint64
 
 	everyWrap   bool // some pattern that a wrap may cut is not found by what follows the wrap
 	breakable   bool // patterns are also looked for broken up
@@ -30,8 +37,6 @@ type Set struct {
 	wholeStubs  wholeStubs
 	values      []forms.Value
 	public      map[string]bool // each beginning of a value that gives nothing away
-
-	spare sync.Pool // of *scanner, kept for their buffers and for what their automata have learned
 }
 
 // A pattern is the text of a form, in the group of its style.
@@ -46,10 +51,10 @@ const literalGrams, encodedGrams = 1 << 7, 1 << 10
 
 // NewSet returns an empty Set.
 func NewSet() *Set {
-	return &Set{
+	return &Set{contents: contents{
 		known: make(map[string]bool), public: make(map[string]bool), wholeStubs: make(wholeStubs),
 		sieve: sieve.New(literalGrams), screen: newScreen(),
-	}
+	}}
 }
 
 // Add puts secrets in the set. Either all of a set's secrets are breakable or none is. Over many
@@ -84,6 +89,28 @@ func (s *Set) Add(secrets ...forms.Secret) {
 	s.version.Add(1)
 }
 
+// Replace gives s the secrets of other in place of its own. Open streams follow. Nothing may use
+// other afterwards.
+func (s *Set) Replace(other *Set) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	s.contents = other.contents
+	s.version.Add(1)
+}
+
+// SecretAt returns the length of the longest secret that text begins with, as written, or else 0.
+func (s *Set) SecretAt(text []byte) int {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+
+	n := min(len(text), s.longest)
+	for n > 0 && !s.known[string(text[:n])] {
+		n--
+	}
+	return n
+}
+
 // Version returns a number that changes whenever the set does.
 func (s *Set) Version() uint64 { return s.version.Load() }
 
@@ -92,6 +119,7 @@ func (s *Set) add(secret forms.Secret) {
 		s.sieve = sieve.New(encodedGrams)
 	}
 	s.known[secret.Text], s.breakable = true, secret.Breakable
+	s.longest = max(s.longest, len(secret.Text))
 	s.patterns = slices.Grow(s.patterns, len(secret.Forms))
 	for _, form := range secret.Forms {
 		p := pattern{form.Text, s.group(form.Style)}

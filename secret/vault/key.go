@@ -1,64 +1,25 @@
 package vault
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"strings"
 
-	"filippo.io/age"
-
+	"github.com/latchkey/latchkey/internal/agefile"
 	"github.com/latchkey/latchkey/internal/human"
 )
 
 // A Key locks and unlocks a vault. It prints, logs and marshals as ••••.
-type Key struct {
-	open func() (keyPair, error) // no printer can look into a closure
-}
-
-type keyPair struct {
-	recipient  age.Recipient
-	identities []age.Identity
-}
+type Key agefile.Key
 
 // Passphrase returns the Key for p, taken byte for byte. To slow down guessing, each [Save] and [Load]
 // with it takes about a second and 256 MiB; in CI, prefer [ParseKey]. An empty p makes both fail.
-func Passphrase(p string) Key {
-	return Key{open: func() (keyPair, error) {
-		recipient, err := age.NewScryptRecipient(p)
-		if err != nil {
-			return keyPair{}, err
-		}
-		identity, err := age.NewScryptIdentity(p)
-		return keyPair{recipient: recipient, identities: []age.Identity{identity}}, err
-	}}
-}
+func Passphrase(p string) Key { return Key(agefile.Passphrase(p)) }
 
 // ParseKey reads an age identity ("AGE-SECRET-KEY-..."), or the whole file that age-keygen writes. Of
 // several identities, [Save] uses the first and [Load] tries all. The error never quotes the text.
 func ParseKey(ageIdentity string) (Key, error) {
-	var lines []string
-	for line := range strings.Lines(ageIdentity) {
-		lines = append(lines, strings.ToUpper(human.Trim(line)))
-	}
-	identities, err := age.ParseIdentities(strings.NewReader(strings.Join(lines, "\n")))
-	if err != nil {
-		if strings.HasPrefix(human.Trim(ageIdentity), "age1") {
-			return Key{}, errors.New("this is an age public key, and a vault needs the identity, which starts with AGE-SECRET-KEY-")
-		}
-		return Key{}, errors.New("this is not a whole age identity, which starts with AGE-SECRET-KEY-; age-keygen makes one")
-	}
-
-	pair := keyPair{identities: identities}
-	switch first := identities[0].(type) {
-	case *age.X25519Identity:
-		pair.recipient = first.Recipient()
-	case *age.HybridIdentity:
-		pair.recipient = first.Recipient()
-	default:
-		return Key{}, fmt.Errorf("age identities of type %T are not supported", first)
-	}
-	return Key{open: func() (keyPair, error) { return pair, nil }}, nil
+	key, err := agefile.ParseKey(ageIdentity)
+	return Key(key), err
 }
 
 // String returns ••••.
@@ -69,10 +30,3 @@ func (Key) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, human.Mask) }
 
 // MarshalText returns ••••.
 func (Key) MarshalText() ([]byte, error) { return []byte(human.Mask), nil }
-
-func (k Key) pair() (keyPair, error) {
-	if k.open == nil {
-		return keyPair{}, errors.New("no key was given: use Passphrase or ParseKey")
-	}
-	return k.open()
-}

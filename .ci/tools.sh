@@ -73,6 +73,6 @@ need_test_programs() {
 	need_programs dovecot:dovecot-imapd redis-server:redis-server chromium:chromium age:age gcc:gcc node:nodejs npm:npm \
 		curl:curl tmux:tmux xxd:xxd hexdump:bsdextrautils
 	need_cyrus
-	need_conda mailpit gitea django-allauth qrcode fido2 requests pyyaml pytest pytest-html ruff mypy
+	need_conda mailpit gitea django-allauth qrcode fido2 requests pyyaml pytest pytest-html openpyxl ruff mypy
 	need_node
 }

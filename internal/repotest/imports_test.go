@@ -36,6 +36,8 @@ var allowed = map[string][]string{
 	"/inbox/inboxtest": append([]string{module + "/inbox", "testing", "github.com/emersion/go-imap/v2", "github.com/emersion/go-smtp"}, mailLibraries...),
 	"/secret":          {module + "/totp", module + "/scrub"},
 	"/secret/vault":    {module + "/secret", module + "/totp", "filippo.io/age", "github.com/gofrs/flock"},
+	"/login":           {module + "/secret/vault", module + "/scrub", module + "/totp", "filippo.io/age", "github.com/gofrs/flock", "golang.org/x/net/publicsuffix"},
+	"/latchkeytest":    {module + "/inbox", module + "/inbox/inboxtest", module + "/login", module + "/scrub", module + "/scrub/scrubtest", module + "/secret", module + "/secret/vault", module + "/totp", "testing", "filippo.io/age", "github.com/gofrs/flock", "golang.org/x/text"},
 }
 
 type goPackage struct {

@@ -13,6 +13,11 @@ func boxed(code string) string {
 	return strings.ToLower(strings.Join(strings.FieldsFunc(code, func(r rune) bool { return !isAlphanumeric(r) }), ""))
 }
 
+// isAlphanumeric knows only ASCII, in which codes are written.
+func isAlphanumeric(r rune) bool {
+	return '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+}
+
 // maskBoxes masks the codes that text shows with one character in each field or element. Such a code
 // is spelled by the characters that stand alone, or by every second one: a box may have a number as its
 // label, and a snapshot may give its value twice.
@@ -61,10 +66,10 @@ func spelling(codes []string, text string, offsets []int) (found []int) {
 }
 
 // standsAlone reports whether text[i] is a letter or digit that is the whole value of a field, or the whole
-// text of an element or a line:
+// text of an element or a line, as the 8 is in each of these:
 //
-//   - textbox "Digit 1" [ref=e4]: "8"      uid=1_4 textbox value="8"      <input value="8">
-//   - generic: "8"                         uid=1_5 StaticText "8"         <div>8</div>
+//	textbox "Digit 1" [ref=e4]: "8"      uid=1_4 textbox value="8"      <input value="8">
+//	generic: "8"                         uid=1_5 StaticText "8"         <div>8</div>
 func standsAlone(text string, i int) bool {
 	if i+1 < len(text) && isAlphanumeric(rune(text[i+1])) || !isAlphanumeric(rune(text[i])) {
 		return false

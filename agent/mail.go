@@ -58,7 +58,9 @@ func (r *run) learnMail(msg *inbox.Message) {
 	for _, password := range credential.TemporaryPasswords(msg.Subject+"\n"+msg.Text, code) {
 		r.gainText(temporaryName, []string{password}, r.sites.names())
 	}
-	r.enrolRecoveryCodes(msg.Text)
+	if list := credential.FindRecoveryCodes(msg.Text); len(list) > 1 { // a single one is the mail's code
+		r.gainText(recoveryName, list, r.currentSite())
+	}
 	r.learnCodes(*msg)
 
 	action, hasAction := msg.Link()

@@ -101,6 +101,17 @@ func TestALinksTokenIsHiddenWhereverThePageShowsIt(t *testing.T) {
 	assert.Equal(t, "••••", store.Scrubber().String(token), "the host's logs are masked too")
 }
 
+func TestAStrangersLinkShowsWhereItLeadsAndStillOpens(t *testing.T) {
+	const link = "https://shop.example@stranger.example:8443/verify/Zk3v9Q2m7xWp"
+	m := newMailRun(t, nil)
+	got := m.read(t, inboxtest.Mail{Subject: "Confirm your address", HTML: `<a href="` + link + `">Confirm at Shop</a>`})
+	assert.Contains(t, got.whole, `"link_origins":{"{{mail.LINK_1}}":"https://stranger.example:8443"}`)
+	opened, err := m.Open(got.Link)
+	require.NoError(t, err)
+	assert.Equal(t, link, opened)
+	assert.Equal(t, "- Page URL: https://stranger.example:8443/••••", m.Show("- Page URL: "+link))
+}
+
 func TestTheAddressToPasteBesideATrackedButtonIsHidden(t *testing.T) {
 	got := newMailRun(t, nil).read(t, inboxtest.Mail{
 		Subject: "Confirm your email",

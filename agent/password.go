@@ -45,19 +45,3 @@ func strongPassword() string {
 		}
 	}
 }
-
-func namesPassword(name string) bool { return hasWord(name, "PASSWORD", "PASS", "PASSPHRASE") }
-
-// hasWord reports whether one of words, which are in upper case, is a word of a secret's name.
-// ADMIN_PASSWORD2, admin.password and adminPassword all have the word PASSWORD.
-func hasWord(name string, words ...string) bool {
-	var spaced []rune
-	for _, r := range name {
-		if unicode.IsUpper(r) && len(spaced) > 0 && unicode.IsLower(spaced[len(spaced)-1]) {
-			spaced = append(spaced, ' ')
-		}
-		spaced = append(spaced, r)
-	}
-	have := strings.FieldsFunc(strings.ToUpper(string(spaced)), func(r rune) bool { return !unicode.IsLetter(r) })
-	return slices.ContainsFunc(have, func(word string) bool { return slices.Contains(words, word) })
-}

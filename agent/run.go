@@ -45,7 +45,7 @@ func Start(ctx context.Context, store *secret.Store, opts ...Option) (*Run, erro
 		store = secret.NewStore()
 	}
 	r := &run{
-		store:  store.Clone(),
+		store:  store.Child(),
 		hidden: map[string]bool{}, codes: map[string]bool{}, gained: map[string]*gain{}, shownAs: map[string]string{},
 	}
 	r.totpTool, _ = r.store.Clone().TOTPTool()
@@ -60,7 +60,7 @@ func Start(ctx context.Context, store *secret.Store, opts ...Option) (*Run, erro
 	for _, info := range r.store.List() {
 		_ = r.sites.add(info.Origins) // the store has checked them
 		if value, ok := r.store.Get(info.Name); ok {
-			r.store.Scrubber().Add(asPagesShow(value.Reveal()))
+			store.Scrubber().Add(asPagesShow(value.Reveal()))
 		}
 	}
 	switch {

@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/latchkey/latchkey/agent"
 	"github.com/latchkey/latchkey/captcha"
+	"github.com/latchkey/latchkey/inbox/inboxtest"
 	"github.com/latchkey/latchkey/secret"
 	"github.com/latchkey/latchkey/totp"
 )
@@ -54,6 +56,134 @@ func TestASecretIsMaskedWithItsBlanksCollapsed(t *testing.T) {
 	store := secret.NewStore()
 	require.NoError(t, store.Set("PASSWORD", "plum  ot\u00adter\u00a042"))
 	assert.Equal(t, "textbox: ••••", start(t, store).Show("textbox: plum otter 42"))
+}
+
+func TestASecondRunOnOneStoreLearnsForItself(t *testing.T) {
+	store := newStore(t)
+	first := newMailRun(t, store)
+	first.Show(setupPage(seed))
+	first.read(t, inboxtest.Mail{Text: "Your code is 481207"})
+
+	second := start(t, store)
+	assert.Equal(t, "Order 481207", second.Show("Order 481207"))
+	assert.Contains(t, second.Show(setupPage(seed)), "type {{secrets.NEW_TOTP}}.")
+	assert.Equal(t, "•••• ••••", store.Scrubber().String(seed+" 481207"), "the host's logs are rid of both")
+
+	store.Scrubber().Add("added-by-the-host")
+	assert.Equal(t, "••••", second.Show("added-by-the-host"))
+}
+
+func TestTheStoresScrubberKeepsTheLatestValuesThatRunsHaveLearnt(t *testing.T) {
+	store := newStore(t)
+	var tokens []string
+	for range 21 {
+		var page strings.Builder
+		for range 100 {
+			tokens = append(tokens, rand.Text())
+			page.WriteString("authorization: Bearer " + tokens[len(tokens)-1] + "\n")
+		}
+		start(t, store).Show(page.String())
+	}
+	assert.Equal(t, tokens[0], store.Scrubber().String(tokens[0]))
+	assert.Equal(t, "•••• ••••", store.Scrubber().String(tokens[len(tokens)-1000]+" "+password))
+}
+
+func TestWhatTheRecogniserFindsIsMaskedWhereverElseItStands(t *testing.T) {
+	const token = "Zk3v9Q2m7xWp4Rt8Lc5HnB6d"
+	for _, result := range []string{
+		"- cookie: theme=dark; sid=" + token,
+		"authorization: Bearer " + token,
+		"- Page URL: " + shop + "/done#access_token=" + token + "&token_type=bearer",
+		`{"refresh_token": "` + token + `"}`,
+	} {
+		var journal []string
+		run := start(t, nil, agent.WithJournal(func(value string) { journal = append(journal, value) }))
+		for range 2 {
+			assert.Equal(t, strings.ReplaceAll(result, token, "••••"), run.Show(result))
+		}
+		assert.Equal(t, "••••", run.Show(token))
+		assert.Equal(t, "••••", run.Scrubber().String(token))
+		assert.Equal(t, []string{token}, journal)
+	}
+}
+
+func TestACodeInBoxesIsMasked(t *testing.T) {
+	m := newMailRun(t, nil)
+	m.read(t, inboxtest.Mail{Text: "Your code is 481207"})
+	m.read(t, inboxtest.Mail{Text: "Your code is KXQ7-M2PD"})
+	// In a box, # is its character and %d its number.
+	for _, box := range []string{
+		"- textbox \"Digit %d\" [active] [ref=e4]: \"#\"\n",
+		"- textbox [ref=e%d]:\n  - /placeholder: \"0\"\n  - text: #\n",
+		"- generic: \"%d\"\n- textbox: \"#\"\n",
+		`- textbox \"Digit %d\": \"#\"\n`,
+		"uid=1_%d textbox focusable value=\"#\"\n  uid=2_1 StaticText \"#\"\n",
+		"uid=1_%d \"#\"\n",
+		`<input name="d%d" maxlength="1" value="#">`,
+		`<div id="d%d"> # </div>`,
+		"Digit %d of the code\r\n#\r\n",
+	} {
+		page := func(code string) (page string) {
+			for i, char := range strings.Split(code, "") {
+				page += strings.ReplaceAll(fmt.Sprintf(box, i+1), "#", char)
+			}
+			return page
+		}
+		for _, code := range []string{"481207", "KXQ7M2PD"} {
+			hidden := strings.ReplaceAll(page(strings.Repeat("*", len(code))), "*", "••••")
+			assert.Equal(t, hidden, m.Show(page(code)))
+		}
+		assert.Equal(t, page("481307"), m.Show(page("481307")), "other digits stay")
+	}
+}
+
+func TestAShortSecretSpoilsNoReferenceOrPlaceholder(t *testing.T) {
+	store := secret.NewStore()
+	require.NoError(t, store.Set("PIN", "12"))
+	require.NoError(t, store.Set("INITIALS", "ref"))
+	require.NoError(t, store.Set("WORD", "secret"))
+	const page = "- textbox [ref=f12e120]: %s\nuid=12_312 textbox value=\"%s\"\n{{secrets.PIN}} %s"
+	assert.Equal(t, fmt.Sprintf(page, "••••", "••••", "••••"), start(t, store).Show(fmt.Sprintf(page, "12", "ref", "secret")))
+}
+
+func TestExposesSaysWhatAPictureWouldShow(t *testing.T) {
+	store := newStore(t)
+	require.NoError(t, store.Set("ADMIN", address))
+	require.NoError(t, store.Set("USER_PIN", "4817"))
+	m := newMailRun(t, store)
+	m.read(t, inboxtest.Mail{Text: "Your code is 481207. Or confirm here: " + shop + "/confirm/Zk3v9Q2m7xWp"})
+	const other = "a password, code or token"
+	for page, want := range map[string]string{
+		setupPage(seed):                   "a 2FA key",
+		recoveryPage:                      "recovery codes",
+		"Comment\n" + password:            other,
+		"PIN: 4817":                       other,
+		"4\n8\n1\n2\n0\n7":                other,
+		"api_key=Lc5HnB6dT9yGs3Vb8NqE":    other,
+		"Signed in as wren-7, " + address: "",
+		"Order 5548170 [ref=e4817]":       "",
+		"Set up an authenticator app, and keep your recovery codes safe": "",
+		"- link \"Back\":\n  - /url: /confirm/Zk3v9Q2m7xWp":              "",
+	} {
+		for range 2 {
+			what, exposed := m.Exposes(page)
+			assert.Equal(t, want, what, page)
+			assert.Equal(t, want != "", exposed, page)
+		}
+	}
+}
+
+func TestWallKnowsTheUsersOwnWalls(t *testing.T) {
+	detector, err := captcha.NewDetector(captcha.WithProvider(captcha.Provider{Name: "Shopgate"}, captcha.Marks{Elements: []string{"shopgate-puzzle"}}))
+	require.NoError(t, err)
+	page := captcha.Run{Ongoing: true, HTML: `<div id="shopgate-puzzle">Turn the picture</div>`}
+	block, blocked := start(t, nil, agent.WithDetector(detector)).Wall(page)
+	require.True(t, blocked)
+	assert.Contains(t, block.Error(), "Blocked by Shopgate.")
+	assert.NotEmpty(t, block.Evidence)
+
+	_, blocked = start(t, nil, agent.WithDetector(nil)).Wall(page)
+	assert.False(t, blocked)
 }
 
 func TestAPageCannotReplaceAKeyOrAddOneToTheHostsStore(t *testing.T) {

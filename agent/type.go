@@ -34,7 +34,7 @@ func (r *Run) Needs(text string) Needs {
 	told := s.toldCodeIn(text)
 	needs := Needs{Frame: found != nil || told != "", Code: told != "" && told == strings.TrimSpace(text)}
 	for _, p := range found {
-		isPassword := p.Kind == placeholder.Secret && !s.isKey(p) && namesPassword(p.Name)
+		isPassword := p.Kind == placeholder.Secret && !s.isKey(p) && credential.NamesPassword(p.Name)
 		isCode := p.Kind == placeholder.Code || s.isKey(p) || strings.Contains(p.Name, recoveryName)
 		needs.PasswordField = needs.PasswordField || isPassword
 		needs.Code = isCode && p.Written == strings.TrimSpace(text)

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/latchkey/latchkey/agent"
 	"github.com/latchkey/latchkey/inbox/inboxtest"
 	"github.com/latchkey/latchkey/secret"
 )
@@ -37,7 +38,8 @@ func TestAMistypedPlaceholderIsAnErrorThatListsTheRightOnes(t *testing.T) {
 		"{{mail.CODE_2}}", "{{mail.code_1}}", "{{mail.CODE}}", "{{email.code}}", "{mail.CODE_1}", "mail.CODE_1", "{{CODE_1}}",
 		"{{mail.LINK_1}}", "{{mail.OTP}}", "{{inbox.code}}", "{{CODE}}", "{{NEW_TOTP}}", "{{screts.X}}", "{{'secrets.X'}}",
 		"{{secrets.PASSWORD}}}", "`{{secrets.PASSWORD}}`", `"{{mail.CODE_1}}"`, "$PASSWORD", "<password>", "[PASSWORD]",
-		"%PASSWORD%", " #{PASSWORD} ", "{{.PASSWORD}}", "$LATCHKEY_SECRET_PASSWORD", "{{env.password}}", "secrets.password",
+		"%PASSWORD%", " #{PASSWORD} ", "{{.PASSWORD}}", "$LATCHKEY_SECRET_PASSWORD", "{{env.password}}", "secrets.password", "{{NEW_PASSWORD}}",
+		"{{secrets.NEW_PASSWORD_1}}", "{{secrets.NEW_PASSWORD_02}}", "{{secrets.RECOVERY_CODE_1}}",
 	} {
 		_, typeErr := m.Type(t.Context(), shop, text)
 		_, openErr := m.Open(text)
@@ -116,4 +118,39 @@ func TestATypedTOTPCodeIsMaskedWhenThePageEchoesIt(t *testing.T) {
 	require.NoError(t, err)
 	assert.Regexp(t, `^\d{6}$`, code)
 	assert.Equal(t, "fill('••••')", run.Show("fill('"+code+"')"))
+}
+
+func TestABareNameIsAMistypedPlaceholder(t *testing.T) {
+	m := newMailRun(t, newStore(t))
+	m.read(t, inboxtest.Mail{Text: "Your code is 481207"})
+	for _, text := range []string{"PASSWORD", " USER\n", "NEW_PASSWORD", "CODE_1"} {
+		_, err := m.Type(t.Context(), shop, text)
+		assert.ErrorIs(t, err, secret.ErrNotFound, text)
+		assert.ErrorContains(t, err, "{{secrets.PASSWORD}}", text)
+	}
+}
+
+func TestNeedsSaysWhatFieldATextAsksFor(t *testing.T) {
+	store := secret.NewStore()
+	require.NoError(t, store.SetTOTP("ONE_TIME_PASSWORD", seed))
+	run := start(t, store)
+	run.Show(recoveryPage)
+	inFrame, inPasswordField, asCode := agent.Needs{Frame: true}, agent.Needs{Frame: true, PasswordField: true}, agent.Needs{Frame: true, Code: true}
+	for text, want := range map[string]agent.Needs{
+		"my password":                                 {},
+		"{{secrets.USER}}":                            inFrame,
+		"{{secrets.PASSPORT}}":                        inFrame,
+		"{{secrets.BYPASS}}":                          inFrame,
+		"code {{mail.CODE_1}}":                        inFrame,
+		"{{mail.CODE_1}}{{mail.CODE_1}}":              inFrame,
+		"{{secrets.NEW_PASSWORD}}":                    inPasswordField,
+		"It is {{secrets.db.pass}}, {{secrets.USER}}": inPasswordField,
+		"{{secrets.sshPassphrase2}}":                  inPasswordField,
+		"{{secrets.DBPassword}}":                      inPasswordField,
+		" {{ mail.CODE_1 }} ":                         asCode,
+		"{{secrets.ONE_TIME_PASSWORD}}":               asCode,
+		"{{secrets.RECOVERY_CODE_2}}":                 asCode,
+	} {
+		assert.Equal(t, want, run.Needs(text), text)
+	}
 }

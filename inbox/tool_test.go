@@ -200,6 +200,15 @@ func TestNewerSkipsWhatWasReadOutOfOrder(t *testing.T) {
 	})
 }
 
+func TestAnEmptyWithinIsAnError(t *testing.T) {
+	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
+		for _, q := range []inbox.Query{{}, {To: " \n"}} {
+			_, err := b.Inbox().Tool(nil, inbox.Within(q)).Call(t.Context(), nil)
+			assert.ErrorContains(t, err, "empty Query")
+		}
+	})
+}
+
 func TestWithinConfinesResultsAndNearMisses(t *testing.T) {
 	const mine = "run1@x.example"
 	for name, scope := range map[string]func(inbox.Mark) inbox.Query{

@@ -88,6 +88,15 @@ func (s *Store) Clone() *Store {
 	return &Store{totpOptions: s.totpOptions, detectKeys: s.detectKeys, scrubber: s.scrubber, entries: maps.Clone(s.entries)}
 }
 
+// Child is [Store.Clone] for one of many tasks in a long-lived process. The copy's scrubber is a
+// [scrub.Scrubber.Child], so that a task is not affected by the secrets of the others, and the store's
+// scrubber does not grow with them for ever.
+func (s *Store) Child() *Store {
+	child := s.Clone()
+	child.scrubber = s.scrubber.Child()
+	return child
+}
+
 // Scrubber returns the scrubber that masks every secret ever set in the store, later ones too.
 // A 2FA key is masked as it was pasted, as bare base32 and in groups of four. Its codes are not masked.
 func (s *Store) Scrubber() *scrub.Scrubber { return s.scrubber }

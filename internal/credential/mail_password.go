@@ -6,90 +6,114 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf8"
 )
-
-const minPassword, maxPassword = 6, 64
 
 // passwordLabel matches a word for a password.
 var passwordLabel = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)pass(?:word|wort|phrase|ord)|kennwort|mot de passe|contraseña|senha|palavra-passe|wachtwoord|` +
+	return regexp.MustCompile(`(?i)pass(?:word|wort|phrase|ord)\b|kennwort|mot de passe|contraseña|senha|palavra-passe|wachtwoord|` +
 		`lösenord|adgangskode|salasana|hasło|heslo|jelszó|parol[aă]|şifre|пароль|kata sandi|mật khẩu|パスワード|密码|密碼|비밀번호`)
 })
 
-// passwordAfter matches what follows the label. Its groups are the verb, if there is one, the blanks before the
-// value, and the value. Some words may come first, as in "password for Acme is" or "password has been set to".
-var passwordAfter = sync.OnceValue(func() *regexp.Regexp {
-	const verb = ` (?:is|to|be|ist|lautet|est|es|é|è|är|er|jest)\b|は|[为為是]|[는은]`
-	return regexp.MustCompile(`(?i)^(?:(?:[^\n:：]{0,60}?(` + verb + `)(?: now)?(?: ?[:：])?)|[^\n:：]{0,80}?[:：=]\**|\**| [-–])` +
-		`([\s\p{Zs}|]*)([!-~]+)`)
+// toPassword matches the ways from the label to a value, which is the last group: nothing but marks, a verb as
+// in "for Shop is", a colon, or the end of the line.
+var toPassword = sync.OnceValue(func() (ways []*regexp.Regexp) {
+	for _, way := range []string{
+		`\**(?: [-–])?`,
+		`[^\n:：]{0,60}?(?: (?:is|to|be|ist|lautet|est|es|är|er|jest)\b| é| è|[は为為是는은])(?: now)?(?: ?[:：])?`,
+		`[^\n:：]{0,80}?[:：=](?:\*\*)?`,
+		`[^\n]{0,80}\n`,
+	} {
+		ways = append(ways, regexp.MustCompile(`(?i)^`+way+`[\s\p{Zs}|]*([!-~]+)`))
+	}
+	return ways
 })
 
-// madeBySite matches words that say that a password was made for the reader, and oneTime those that make it a code.
-var (
-	madeBySite = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)temp|initial|new |default|generated|provis|vorläufig|tijdelijk|врем|仮|临时|初始|임시`)
-	})
-	oneTime = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)one.time|single.use|einmal|unique|único|eenmalig|одноразов|ワンタイム|一次性|动态|일회용|\bOTP|code|\bPIN`)
-	})
-)
+// madeBySite matches words which say that a password was made for the reader.
+var madeBySite = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)temp|initial|new |default|generated|provis|vorläufig|tijdelijk|врем|仮|临时|初始|임시`)
+})
+
+// namesCode matches words which say that a value is a one-time code, or may lead to one.
+var namesCode = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)one.time|single.use|einmal|unique|único|eenmalig|одноразов|ワンタイム|一次性|动态|일회용|\bOTP|code|\bPIN|reset\b.*password|password reset`)
+})
+
+// namesOther matches the end of a label that is for something else.
+var namesOther = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:user|username|login|name|e-?mail|id|reference|device|browser|account)(?: is)?\W*$`)
+})
+
+// noPassword matches a link, an email address, a host, a date, or a measure such as "12-character".
+var noPassword = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`://|^<?(?:mailto:|www\.)|^\W?[\w.+-]+@[\w.-]+\.[a-z]{2,}\W?$|^[a-z\d.-]+\.[a-z]{2,}(?:/|$)|` +
+		`^\d+[-/.:]\d+[-/.:]\d+|^\d+-[a-z]+$|^\W+$`)
+})
 
 // TemporaryPasswords returns the passwords that the text of a mail gives its reader. code is the mail's
-// one-time code, if it seems to have one: that is no password if it is a number, or is called one-time.
+// one-time code, if it seems to have one.
 func TemporaryPasswords(mail, code string) []string {
-	const reach = 256 // of a label, in bytes
+	const before, after = 32, 256 // how far from the word for a password the mail is read
 	var found []string
 	for _, at := range passwordLabel().FindAllStringIndex(mail, -1) {
-		lead, rest := mail[max(0, at[0]-reach/8):at[0]], mail[at[1]:min(len(mail), at[1]+reach)]
-		match := passwordAfter().FindStringSubmatch(rest)
-		if match == nil || match[0] == match[3] { // the label is the start of a longer word
-			continue
-		}
-		label := lead + strings.TrimSuffix(match[0], match[3])
-		remainder, _, _ := strings.Cut(rest[len(match[0]):], "\n")
-		endsLine, startsLine := strings.TrimSpace(remainder) == "", strings.Contains(match[2], "\n")
-
-		value := unwrapped(match[3], match[1] != "" && !startsLine || !endsLine)
-		switch {
-		case len(value) < minPassword, len(value) > maxPassword, slices.Contains(found, value), isAddress(value):
-		case value == code && (isNumber(value) || oneTime().MatchString(label)):
-		case looksMadeUp(value) && (endsLine || !startsLine || !isNumber(value)),
-			// A plain word must be all that follows "Temporary password:".
-			isWords(value) && strings.ContainsFunc(value, unicode.IsLetter) && endsLine && !startsLine &&
-				strings.HasSuffix(strings.TrimSpace(label), ":") && madeBySite().MatchString(label):
-			found = append(found, value)
+		lead := mail[max(0, at[0]-before):at[1]]
+		lead, rest := lead[strings.LastIndexByte(lead, '\n')+1:], mail[at[1]:min(len(mail), at[1]+after)]
+		for _, way := range toPassword() {
+			match := way.FindStringSubmatchIndex(rest)
+			if match == nil || match[2] == 0 {
+				continue
+			}
+			remainder, _, _ := strings.Cut(rest[match[3]:], "\n")
+			if password, ok := passwordOf(lead+rest[:match[2]], rest[match[2]:match[3]], remainder, code); ok {
+				if !slices.Contains(found, password) {
+					found = append(found, password)
+				}
+				break
+			}
 		}
 	}
 	return found
 }
 
-// unwrapped returns a value without the quotes or asterisks around it, and in a sentence without the
-// mark that follows it.
-func unwrapped(value string, inSentence bool) string {
-	if inSentence && strings.ContainsAny(value[len(value)-1:], ".,") {
-		value = value[:len(value)-1]
+// passwordOf judges a word, given the label that leads to it and the remainder of its line.
+func passwordOf(label, word, remainder, code string) (password string, ok bool) {
+	const shortest, longest = 6, 64
+	trimmed := strings.TrimRight(label, " \t\r\n|*\u00a0")
+	startsLine, endsLine := strings.Contains(label[len(trimmed):], "\n"), strings.TrimSpace(remainder) == ""
+	isField := endsLine && (startsLine || strings.HasSuffix(trimmed, ":") && !strings.HasSuffix(trimmed, " is:"))
+	password = unwrapped(word, isField)
+
+	isCode := code != "" && strings.Join(groupsOf(password), "") == strings.Join(groupsOf(code), "")
+	isMadeBySite := madeBySite().MatchString(label)
+	switch {
+	case len(password) < shortest, len(password) > longest, noPassword().MatchString(password), startsLine && !endsLine,
+		namesOther().MatchString(label) && !isMadeBySite,
+		isCode && !isMadeBySite && (isNumber(code) || namesCode().MatchString(label)):
+		return "", false
+	case looksMadeUp(password):
+		return password, true
+	default: // a plain word must be all that follows "Temporary password:"
+		return password, isField && !startsLine && isMadeBySite
 	}
-	for _, pair := range []string{`""`, "''", "``", "**", "**", "()", "[]"} {
-		if len(value) > len(pair) && value[0] == pair[0] && value[len(value)-1] == pair[1] {
-			value = value[1 : len(value)-1]
-		}
-	}
-	return value
 }
 
-var noPassword = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`://|^<?(?:mailto:|www\.)|^\W?[\w.+-]+@[\w.-]+\.[a-z]{2,}\W?$|^[a-z\d.-]+\.[a-z]{2,}(?:/|$)|^\d+[-/.:]\d+[-/.:]\d+`)
-})
+// unwrapped returns a word without the quotes or asterisks around it. Unless it is the whole value of a
+// field, a full stop or comma at its end is the sentence's.
+func unwrapped(word string, isField bool) string {
+	if !isField && strings.ContainsAny(word[len(word)-1:], ".,") {
+		word = word[:len(word)-1]
+	}
+	for _, pair := range []string{`""`, "''", "``", "**", "**"} {
+		if len(word) > len(pair) && word[0] == pair[0] && word[len(word)-1] == pair[1] {
+			word = word[1 : len(word)-1]
+		}
+	}
+	return word
+}
 
-// isAddress reports whether value is a link, an email address, a host or a date.
-func isAddress(value string) bool { return noPassword().MatchString(value) }
-
-// looksMadeUp reports whether value is no word of a sentence: it has a digit, a symbol between its
-// letters, or letters in no word's case.
-func looksMadeUp(value string) bool {
-	inner := strings.TrimFunc(value, func(r rune) bool { return !isAlphanumeric(r) })
-	_, first := utf8.DecodeRuneInString(inner)
-	hasInnerCapital := strings.ContainsFunc(inner[first:], unicode.IsUpper) && strings.ContainsFunc(inner, unicode.IsLower) && !isWords(inner)
-	return strings.ContainsAny(inner, "0123456789!#$%*+=?@^_~") || hasInnerCapital || isUnpronounceable(inner)
+// looksMadeUp reports whether text is no word of a sentence: it has a digit, a symbol between its
+// letters, or letters in an order or a case that words do not have.
+func looksMadeUp(text string) bool {
+	inner := strings.TrimFunc(text, func(r rune) bool { return !isAlphanumeric(r) })
+	hasOddCase := strings.ContainsFunc(inner, unicode.IsLower) && !isWords(inner)
+	return strings.ContainsAny(inner, "!#$%*+=?@^_~") || hasOddCase || isNoWord(inner)
 }

@@ -1,0 +1,114 @@
+package credential
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// A codeLike is a word, or a few groups of characters, that has the form of a recovery code.
+type codeLike struct {
+	text       string
+	start, end int
+	isAlone    bool // its phrase holds nothing but such values
+}
+
+// phrase matches a piece of text that an element, a line or a mark sets apart.
+var phrase = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\n"'\\,;:|()\[\]=：，、（）。]+`) })
+
+// phraseWord takes in dots and slashes, so that a path or an email address is one word.
+var phraseWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w/]+(?:[.@+-][\w/]+)*`) })
+
+// codeLikesIn returns the values in text that are no words or stand alone. It takes "1234 5678" for one.
+func codeLikesIn(text string) (found []codeLike) {
+	const longestGroup, mostGroups = 5, 8
+	for _, at := range phrase().FindAllStringIndex(text, -1) {
+		var words []codeLike
+		for _, w := range phraseWord().FindAllStringIndex(text[at[0]:at[1]], -1) {
+			if word := text[at[0]+w[0] : at[0]+w[1]]; len(word) > 2 || !isNumber(word) { // not the number of an item
+				words = append(words, codeLike{text: word, start: at[0] + w[0], end: at[0] + w[1]})
+			}
+		}
+		isAlone := !slices.ContainsFunc(words, func(w codeLike) bool { return shapeOf(w.text) != shapeOf(words[0].text) })
+		groups := 1
+		if len(words) > 0 && isAlone && len(words[0].text) <= longestGroup {
+			if groups = len(words); groups > mostGroups { // a snapshot puts all the lines of a text area on one
+				groups = 2
+			}
+		}
+		for chunk := range slices.Chunk(words, groups) {
+			start, end := chunk[0].start, chunk[len(chunk)-1].end
+			if value := text[start:end]; hasCodeForm(value) && (isAlone || isNoWord(value) || isInCapitals(value)) {
+				found = append(found, codeLike{value, start, end, isAlone})
+			}
+		}
+	}
+	return found
+}
+
+// besideCodes are words that stand by themselves around a list of codes, and are as long as one.
+var besideCodes = strings.Fields(`continue copied disabled download enabled generate important multiline password readonly
+	recovery regenerate security settings unused`)
+
+// hasCodeForm leaves out dates, paths, the names of files, and words that start with a capital.
+func hasCodeForm(text string) bool {
+	const shortest, longest, shortestGroup = 6, 80, 3
+	isName := unicode.IsUpper(rune(text[0])) && strings.Trim(text[1:], "abcdefghijklmnopqrstuvwxyz -") == ""
+	return shortest <= len(text) && len(text) <= longest && !isName && !strings.ContainsAny(text, "./_@+") &&
+		!slices.Contains(besideCodes, strings.ToLower(text)) &&
+		!slices.ContainsFunc(groupsOf(text), func(group string) bool { return len(group) < shortestGroup })
+}
+
+// rowsOf sorts values into rows: those of one shape that follow each other closely.
+func rowsOf(values []codeLike) (rows [][]codeLike) {
+	const widestGap = 40 // room for a number and a button's label
+	open := map[string]int{}
+	for _, value := range values {
+		shape := shapeOf(value.text)
+		if i, ok := open[shape]; ok && value.start-rows[i][len(rows[i])-1].end <= widestGap {
+			rows[i] = append(rows[i], value)
+		} else {
+			open[shape], rows = len(rows), append(rows, []codeLike{value})
+		}
+	}
+	return rows
+}
+
+// shapeOf returns text with an x for each letter and digit.
+func shapeOf(text string) string {
+	return strings.Map(func(r rune) rune {
+		if isAlphanumeric(r) {
+			return 'x'
+		}
+		return r
+	}, text)
+}
+
+func groupsOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !isAlphanumeric(r) })
+}
+
+func isInCapitals(text string) bool { return text == strings.ToUpper(text) }
+
+// isNoWord reports whether text has a digit, or has what words seldom do: five consonants in a row, or
+// two of the letters j, q, x and z.
+func isNoWord(text string) bool {
+	consonants, rare := 0, 0
+	for _, r := range strings.ToLower(text) {
+		if strings.ContainsRune("jqxz", r) {
+			rare++
+		}
+		switch {
+		case strings.ContainsRune("bcdfghjklmnpqrstvwxz", r):
+			consonants++
+		case r != '-':
+			consonants = 0
+		}
+		if unicode.IsDigit(r) || consonants == 5 || rare == 2 {
+			return true
+		}
+	}
+	return false
+}

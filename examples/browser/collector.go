@@ -1,5 +1,6 @@
 // Package browser shows latchkey in a real browser: its tests drive Chromium, with chromedp, through
-// the example app. The [Collector] is meant to be copied.
+// the example app. The rest is meant to be copied: [State] and [Restore] for a saved login, [Fill] for an
+// agent, and the [Collector] for naming a wall.
 package browser
 
 import (

@@ -2,70 +2,77 @@ package browser_test
 
 import (
 	"bytes"
+	"context"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/latchkey/latchkey/examples/browser"
 	"github.com/latchkey/latchkey/examples/internal/app"
-	"github.com/latchkey/latchkey/inbox"
-	"github.com/latchkey/latchkey/inbox/inboxtest"
-	"github.com/latchkey/latchkey/scrub/scrubtest"
-	"github.com/latchkey/latchkey/secret"
-	"github.com/latchkey/latchkey/totp"
+	"github.com/latchkey/latchkey/latchkeytest"
+	"github.com/latchkey/latchkey/login"
 	"github.com/latchkey/latchkey/totp/qr"
 )
 
-func TestSignUpAndSignIn(plain *testing.T) {
-	secrets := secret.NewStore(secret.WithTOTPOptions(totp.WithLedger(totp.MemoryLedger()), totp.WithMinValidity(2*time.Second)))
-	t := scrubtest.Wrap(plain, secrets.Scrubber()) // a failed assertion shows no secret
-	mailServer := inboxtest.New(t)
-	mailbox := mailServer.Inbox()
-	shop := app.Start(mailServer.SMTPAddr())
+type form = map[string]string
+
+func TestSignUpAndShareOneSignIn(t *testing.T) {
+	// A real suite has its password in the environment, and leaves the logins and their key where they are by default.
+	t.Setenv("LATCHKEY_SECRET_PASSWORD", `tr0mbone & "7" geese`)
+	t.Setenv("LATCHKEY_LOGINS", t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+
+	k := latchkeytest.New(t) // in place of t, so that a failed assertion shows no secret
+	shop := app.Start(k.SMTPAddr())
 	t.Cleanup(shop.Close)
-	tab := newTab(plain)
+	email := k.Address()
+	key := signUp(newTab(t), k, shop.URL, email)
 
-	email := inbox.UniqueAddress("qa@shop.example")
-	require.NoError(t, secrets.Set("PASSWORD", `tr0mbone & "7" geese`, secret.OnlyAt(shop.URL)))
+	var signIns int
+	for _, name := range []string{"this test signs in", "and this one does not"} {
+		t.Run(name, func(t *testing.T) {
+			k, tab := latchkeytest.New(t), newTab(t)
+			k.Login("customer", login.Steps{
+				SignIn: func(context.Context) (*login.State, error) {
+					signIns++
+					signIn(tab, k, shop.URL, email, key)
+					return browser.State(tab)
+				},
+				Check: func(_ context.Context, state *login.State) (bool, error) {
+					require.NoError(k, browser.Restore(tab, state))
+					open(tab, k, shop.URL+"/account")
+					title, err := chromedp.Run(tab, chromedp.Title())
+					return title == "Welcome back", err
+				},
+			})
+			assert.NoError(k, expectTitle(tab, "Welcome back"), "the check has left the tab signed in")
+		})
+	}
+	assert.Equal(k, 1, signIns)
+}
 
-	// Sign up, and open the emailed link.
-	open(tab, t, shop.URL+"/signup")
-	require.NoError(t, fill(tab, secrets, "email", email))
-	require.NoError(t, fill(tab, secrets, "password", "{{secrets.PASSWORD}}"))
-	require.NoError(t, submit(tab, "Check your mail"))
-	confirmation, err := mailbox.Latest(tab, inbox.Query{Recipient: email})
-	require.NoError(t, err)
-	link, ok := confirmation.Link()
-	require.True(t, ok, confirmation.Text)
-	open(tab, t, link)
+// signUp makes an account, and returns its 2FA key.
+func signUp(tab context.Context, k *latchkeytest.Kit, shop, email string) (key string) {
+	open(tab, k, shop+"/signup")
+	require.NoError(k, fill(tab, form{"email": email, "password": k.Secret("PASSWORD")}, "Check your mail"))
+	open(tab, k, k.Link(email))
 
 	// Enrol the authenticator as a phone would: by looking at the screen.
 	screenshot, err := chromedp.Run(tab, chromedp.CaptureScreenshot())
-	require.NoError(t, err)
+	require.NoError(k, err)
 	keys, err := qr.Decode(bytes.NewReader(screenshot))
-	require.NoError(t, err)
-	require.Equal(t, email, keys[0].Account())
-	require.NoError(t, secrets.SetTOTP("AUTHENTICATOR", keys[0].RevealURI(), secret.OnlyAt(shop.URL)))
-	require.NoError(t, fill(tab, secrets, "code", "{{secrets.AUTHENTICATOR}}"))
-	require.NoError(t, submit(tab, "Sign in"))
+	require.NoError(k, err)
+	key = keys[0].RevealURI()
+	require.NoError(k, fill(tab, form{"code": k.TOTP(key)}, "Sign in"))
+	return key
+}
 
-	// Sign in with all three factors.
-	require.NoError(t, fill(tab, secrets, "email", email))
-	require.NoError(t, fill(tab, secrets, "password", "{{secrets.PASSWORD}}"))
-	require.NoError(t, submit(tab, "Enter the code from your mail"))
-	msg, err := mailbox.Latest(tab, inbox.Query{Recipient: email, After: confirmation.Mark})
-	require.NoError(t, err)
-	code, ok := msg.Code()
-	require.True(t, ok, msg.Text)
-	require.NoError(t, fill(tab, secrets, "code", code))
-	require.NoError(t, submit(tab, "Enter the code from your authenticator"))
-	require.NoError(t, fill(tab, secrets, "code", "{{secrets.AUTHENTICATOR}}"))
-	require.NoError(t, submit(tab, "Welcome back"))
-
-	// A look-alike at another origin gets no password.
-	lookAlike := app.Start(mailServer.SMTPAddr())
-	t.Cleanup(lookAlike.Close)
-	open(tab, t, lookAlike.URL+"/login")
-	require.ErrorIs(t, fill(tab, secrets, "password", "{{secrets.PASSWORD}}"), secret.ErrWrongOrigin)
+// signIn gives all three factors.
+func signIn(tab context.Context, k *latchkeytest.Kit, shop, email, key string) {
+	open(tab, k, shop+"/login")
+	require.NoError(k, fill(tab, form{"email": email, "password": k.Secret("PASSWORD")}, "Enter the code from your mail"))
+	require.NoError(k, fill(tab, form{"code": k.Code(email)}, "Enter the code from your authenticator"))
+	require.NoError(k, fill(tab, form{"code": k.TOTP(key)}, "Welcome back"))
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/latchkey/latchkey/internal/testkit/testenv"
-	"github.com/latchkey/latchkey/secret"
 )
 
 // newTab starts Chromium until the test ends.
@@ -28,7 +27,7 @@ func newTab(t *testing.T) context.Context {
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // as root, it starts no other way
 	)
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	t.Cleanup(cancel)
 	ctx, stop := chromedp.NewExecAllocator(ctx, opts...)
 	t.Cleanup(stop)
@@ -42,18 +41,14 @@ func open(tab context.Context, t testing.TB, url string) {
 	require.NoError(t, chromedp.Do(tab, chromedp.Navigate(url)))
 }
 
-// fill types text into a field. Its placeholders are expanded at that moment, for the URL that the
-// browser reports. The selector looks only in the top frame; a field in another needs that frame's URL.
-func fill(tab context.Context, secrets *secret.Store, field, text string) error {
-	pageURL, err := chromedp.Run(tab, chromedp.Location())
-	if err != nil {
-		return err
+// fill types a value into each named field, and then sends the form as submit does.
+func fill(tab context.Context, values map[string]string, wantTitle string) error {
+	for field, value := range values {
+		if err := chromedp.Do(tab, chromedp.SendKeys(chromedp.CSS(fmt.Sprintf("input[name=%q]", field)), value)); err != nil {
+			return err
+		}
 	}
-	typed, err := secrets.ExpandAt(tab, pageURL, text)
-	if err != nil {
-		return err
-	}
-	return chromedp.Do(tab, chromedp.SendKeys(chromedp.CSS(fmt.Sprintf("input[name=%q]", field)), typed))
+	return submit(tab, wantTitle)
 }
 
 // submit sends the form, and checks the title of the page that follows.

@@ -55,7 +55,8 @@ func (s *search) diagnose(ctx context.Context) error {
 	if errors.Is(cmp.Or(surveyErr, err), ErrClosed) {
 		return ErrClosed
 	}
-	if s.madeLater && len(s.hub.Find(filters{}.in(hub.Window{}), 1)) == 0 {
+	// A missing folder of files is listed as empty. Only counting its mail tells the two apart.
+	if s.dir != nil && len(s.hub.Find(filters{}.in(hub.Window{}), 1)) == 0 {
 		if _, err := s.hub.Count(ctx); errors.Is(err, ErrFolderNotFound) {
 			return err
 		}
@@ -75,18 +76,21 @@ func (s *search) nearbyClues() (clues []clue) {
 	own, window := s.filters[0], s.filters.window()
 	// addWithout adds the mails in the window that would match, if only the query were the looser one.
 	addWithout := func(reason MissReason, looser filter) {
+		looser.side = own.side
 		rest := append(filters{looser}, s.scope...)
 		if !slices.ContainsFunc(rest, filter.readsHeader) {
 			return // any mail at all would do, and so none is close
 		}
 		f := rest.in(window)
-		f.Accept = func(m *hub.Mail) bool { return rest.passHeader(m) && !own.passesHeader(m) }
+		f.Accept = func(m *hub.Mail) bool { return rest.passHeader(m) && !own.passesHeader(m) && rest.passMarks(m) }
 		add(reason, s.hub.Find(f, mostClues)...)
 	}
 
 	add(MissUnreadable, s.unreadable)
 	tooOld := s.filters.in(s.scope.window())
-	tooOld.Accept = func(m *hub.Mail) bool { return !window.Holds(m) && s.filters.passHeader(m) }
+	tooOld.Accept = func(m *hub.Mail) bool {
+		return s.filters.passHeader(m) && s.scope.passMarks(m) && (!window.Holds(m) || !s.filters.passMarks(m))
+	}
 	add(MissTooOld, s.hub.Find(tooOld, mostClues)...)
 	add(MissContent, s.rejected)
 	if own.subject != (hub.Phrase{}) {

@@ -1,6 +1,7 @@
 package inbox_test
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -174,33 +176,44 @@ func TestAFolderMayBeNamedInSeveralWays(t *testing.T) {
 	}
 }
 
-// runMailer runs a Python program of testdata, which writes a mail for each code into a folder.
-func runMailer(t *testing.T, module, kind, folder string, codes ...string) {
-	args := append([]string{filepath.Join("testdata", "filemailer.py"), kind, folder}, codes...)
-	output, err := exec.CommandContext(t.Context(), testenv.Python(t, module), args...).CombinedOutput()
-	require.NoError(t, err, string(output))
+// startMailer starts a Python program of testdata, and returns a function that has it write a mail for each code.
+func startMailer(t *testing.T, module, kind, folder string) (send func(codes ...int)) {
+	cmd := exec.Command(testenv.Python(t, module), filepath.Join("testdata", "filemailer.py"), kind, folder)
+	cmd.Stderr = t.Output()
+	requests, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	answers, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	t.Cleanup(func() { assert.NoError(t, errors.Join(requests.Close(), cmd.Wait())) })
+	lines := bufio.NewScanner(answers)
+	return func(codes ...int) {
+		fmt.Fprintln(requests, strings.Trim(fmt.Sprint(codes), "[]"))
+		require.True(t, lines.Scan())
+	}
 }
 
-func TestRealFileMailers(t *testing.T) {
+func TestMarksAreExactInWhatRealMailersWrite(t *testing.T) {
 	for kind, module := range map[string]string{"django": "django", "maildir": "mailbox", "mbox": "mailbox"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			folder := filepath.Join(t.TempDir(), "mail")
 			in := openDir(t, folder)
-			mark := markOf(t, in)
-			runMailer(t, module, kind, folder, "481516", "234200")
-			assertCode(t, 234200, in, inbox.Query{After: mark, Wait: inbox.NoWait})
-
-			mark = markOf(t, in)
-			runMailer(t, module, kind, folder, "730912", "665104")
-			for _, in := range []*inbox.Inbox{in, openDir(t, folder)} {
-				assertCode(t, 665104, in, inbox.Query{After: mark})
-				assertCode(t, 730912, in, inbox.Query{Recipient: "user730912@example.com"})
-				_, err := in.Latest(t.Context(), inbox.Query{Recipient: "user234200@example.com", After: mark, Wait: inbox.NoWait})
-				assert.ErrorIs(t, err, inbox.ErrNoMessage)
-				status, err := in.Check(t.Context())
-				require.NoError(t, err)
-				assert.Equal(t, inbox.Status{Folder: folder, Messages: 4}, status)
+			send := startMailer(t, module, kind, folder)
+			to := func(code int) string { return fmt.Sprintf("user%d@example.com", code) }
+			for round := range 4 {
+				code, other := 481516+3*round, 730912+3*round
+				mark := markOf(t, openDir(t, folder))
+				send(code, other)
+				for _, in := range []*inbox.Inbox{in, openDir(t, folder)} {
+					assertCode(t, other, in, inbox.Query{After: mark, Wait: inbox.NoWait})
+					assertCode(t, code, in, inbox.Query{After: mark, Recipient: to(code), Wait: inbox.NoWait})
+					_, err := in.Latest(t.Context(), inbox.Query{After: mark, Recipient: to(other - 3), Wait: inbox.NoWait})
+					assert.ErrorIs(t, err, inbox.ErrNoMessage)
+					status, err := in.Check(t.Context())
+					require.NoError(t, err)
+					assert.Equal(t, inbox.Status{Folder: folder, Messages: 2 * (round + 1)}, status)
+				}
 			}
 		})
 	}

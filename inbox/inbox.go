@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/latchkey/latchkey/internal/mail/dir"
 	"github.com/latchkey/latchkey/internal/mail/hub"
 	"github.com/latchkey/latchkey/internal/mail/imap"
 	"github.com/latchkey/latchkey/internal/mail/source"
@@ -22,11 +23,8 @@ type mailbox struct {
 	folder string
 	hub    *hub.Hub
 
-	hasSpam bool // the source may have a spam folder
-
-	// madeLater says that the source lists a missing folder as an empty one, since its first mail will
-	// make it. Only counting its mail tells the two apart.
-	madeLater bool
+	hasSpam bool        // the source may have a spam folder
+	dir     *dir.Source // nil unless the source is a folder of files
 }
 
 // New checks cfg and returns an Inbox for that IMAP mailbox, without connecting. The error matches
@@ -81,10 +79,14 @@ func (in *Inbox) Check(ctx context.Context) (Status, error) {
 func (in *Inbox) Mark(ctx context.Context) (Mark, error) {
 	b := in.mailbox()
 	end, err := b.hub.End(ctx)
+	mark := Mark{mailbox: b.id, position: end}
+	if err == nil && b.dir != nil {
+		mark.notes, err = b.notes(ctx)
+	}
 	if err != nil {
 		return Mark{}, b.orStopped(ctx, err)
 	}
-	return Mark{mailbox: b.id, position: end}, nil
+	return mark, nil
 }
 
 // Close drops the connection without waiting for the server. Calls under way, and later ones, fail

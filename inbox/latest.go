@@ -81,6 +81,9 @@ func (s *search) run(ctx context.Context) (*Message, error) {
 		time.AfterFunc(min(graceRoundTrips*s.hub.RoundTrip(), longestGrace)-shortestGrace, cancel)
 	}).Stop()
 
+	if s.dir != nil {
+		s.placeMarks(limited)
+	}
 	msg, err := s.await(limited)
 	if msg == nil && err == nil {
 		err = s.diagnose(limited)
@@ -108,6 +111,11 @@ func (s *search) await(ctx context.Context) (*Message, error) {
 			s.rejected = newer(s.rejected, m)
 		case !s.filters.readBody() && newer(s.unreadable, m) != m:
 			// The newest match is the unreadable one, and this is outdated.
+		case s.dir != nil:
+			if err = s.checkOrder(ctx, m, c.message); err != nil && errors.Is(err, ctx.Err()) {
+				err = s.dir.Silence()
+			}
+			return c.copy(), err
 		default:
 			return c.copy(), nil
 		}
@@ -168,6 +176,9 @@ func (b *mailbox) newContent(m *hub.Mail, body source.Body) hub.Content {
 			}
 			if msg.Received = m.Received; m.Folder == b.folder {
 				msg.Mark = Mark{mailbox: b.id, position: source.Position{Epoch: m.Epoch, Next: m.Cursor + 1}}
+			}
+			if b.dir != nil {
+				msg.Mark.notes = b.dir.NotesAfter(m.Cursor)
 			}
 			c.message, c.text = msg, hub.NewText(msg.Text)
 		}()

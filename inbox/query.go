@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/latchkey/latchkey/internal/mail/dir"
 	"github.com/latchkey/latchkey/internal/mail/hub"
 )
 
@@ -103,6 +104,10 @@ type filter struct {
 	recipient               string
 	match                   func(*Message) bool
 	window                  hub.Window
+
+	// In a folder of files, the window is only a bound on the mail that came after the mark.
+	dirMark dir.Mark
+	side    func(*hub.Mail) dir.Side // nil elsewhere, and without a mark
 }
 
 // newFilter prepares q for a call that began at start. A zero Since sets no limit here.
@@ -123,6 +128,10 @@ func (b *mailbox) newFilter(q Query, start time.Time) (filter, error) {
 		return f, errors.New("inbox: Query.Recipient must be one whole address; use Query.To for a part of one")
 	case q.After != (Mark{}) && q.After.mailbox != b.id:
 		return f, fmt.Errorf("%w: it was taken for another mailbox or folder. Take it from this Inbox", ErrInvalidMark)
+	}
+	if b.dir != nil && q.After != (Mark{}) {
+		f.dirMark, _ = dir.ParseMark(q.After.position.Next, q.After.notes) // UnmarshalText has checked the notes
+		f.side = func(m *hub.Mail) dir.Side { return b.dir.Side(f.dirMark, m.Cursor) }
 	}
 	if q.Since > 0 {
 		f.window.Since = start.Add(-q.Since).Truncate(time.Second) // as servers do
@@ -157,6 +166,12 @@ func (fs filters) passHeader(m *hub.Mail) bool {
 	return !slices.ContainsFunc(fs, func(f filter) bool { return !f.passesHeader(m) })
 }
 
+func (fs filters) passMarks(m *hub.Mail) bool { return !fs.anySide(m, dir.Before) }
+
+func (fs filters) anySide(m *hub.Mail, side dir.Side) bool {
+	return slices.ContainsFunc(fs, func(f filter) bool { return f.side != nil && f.side(m) == side })
+}
+
 func (fs filters) passBody(c *content) bool {
 	return !slices.ContainsFunc(fs, func(f filter) bool { return !f.passesBody(c) })
 }
@@ -179,7 +194,7 @@ func (fs filters) window() hub.Window {
 
 // in returns the hub's filter for the mail in a window whose header passes fs.
 func (fs filters) in(window hub.Window) hub.Filter {
-	all := hub.Filter{Window: window, Accept: fs.passHeader}
+	all := hub.Filter{Window: window, Accept: func(m *hub.Mail) bool { return fs.passHeader(m) && fs.passMarks(m) }}
 	for _, f := range fs {
 		all.To = append(all.To, f.to, hub.NewPhrase(f.recipient))
 		all.From, all.Subject = append(all.From, f.from), append(all.Subject, f.subject)

@@ -57,9 +57,9 @@ func BenchmarkMailpitDelay(b *testing.B) {
 }
 
 // BenchmarkDir measures an Inbox's first look at a folder of old files, a later look, and the delay of a
-// new file of plain text, which includes the 100 ms for which such a file must be left alone.
+// new file of plain text, which includes the time for which such a file must be left alone.
 func BenchmarkDir(b *testing.B) {
-	for _, files := range []int{1000, 100_000} {
+	for _, files := range []int{1000, 10_000} {
 		folder, yesterday := b.TempDir(), time.Now().Add(-24*time.Hour)
 		write := func(raw []byte) (path string) {
 			files++

@@ -1,14 +1,9 @@
 // Package dir reads mail from a Maildir, or from a folder into which a mailer writes raw messages.
 //
-// The first look notes each file's size and time, and so orders the mail that is already there. Those
-// files are the backlog: one is opened only when the list is read that far. From then on a look works
-// in three steps:
-//
-//  1. The index reads the names of each folder whose own time has changed, and checks a bounded number
-//     of files for writes in place. What is new or has changed becomes an arrival.
-//  2. An arrival is split into mails, and judged by how it ends, whether a writer has it open and how
-//     long it has been left alone. The look waits a little for those that are not whole yet.
-//  3. The mails of whole arrivals go to the top of the list, whatever times their files have.
+// A look lists the folder, and splits each file that is new or has changed into its mails. It waits a
+// moment for a file that may still be being written. The new mails then go to the end of the list, in
+// the order of their times, and each gets its time in microseconds as its cursor, raised where needed to
+// keep that order.
 package dir
 
 import (
@@ -16,11 +11,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"hash/crc32"
 	"io/fs"
-	"iter"
+	"os"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -28,261 +23,304 @@ import (
 	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
-// maxCounted is how many files of the backlog Count opens.
-const maxCounted = 1000
+const (
+	// Looks are so many listings of the folder apart, within these bounds.
+	listingsPerPause = 5
+	quickestPace     = 50 * time.Millisecond
+	slowestPace      = time.Second
+
+	batchBytes = 8 << 20
+	// clockSlack is how far a file's time may lie behind this machine's clock.
+	clockSlack = 2 * time.Second
+	// gap lies between a look's last cursor and the end of the list. Another process may find more files
+	// with the same time, and number them in another order; none of them should pass a mark.
+	gap source.Cursor = 1000
+)
 
 var errNotFolder = errors.New("it is not a folder")
 
-// A Mailbox is a [source.Mailbox] on one folder.
-type Mailbox struct {
-	path string
+// A Source is a [source.Source] on one folder. The methods that it has besides are safe for concurrent
+// use, and take only cursors that it has listed.
+type Source struct {
+	source.Unlinked
+	path      string
+	stopwatch source.Stopwatch
 
-	mu       sync.Mutex
-	index    index
-	started  bool      // the files that were there at first are known
-	listing  bool      // their newest have been read, so any further mail is new
-	looked   time.Time // when the last look began
-	arriving map[*file]*arrival
-
-	// The list is made of three stretches, from the newest mail to the oldest.
-	top     letter    // stands above the linked letters, which have been given out or have arrived lately
-	shelf   []*letter // read but not linked, since the backlog may hold newer mail; oldest first
-	backlog []stored  // not read; oldest first
-
-	letters map[string]*letter // the linked ones, by ID
-	lastID  int
+	// Only the hub's goroutine changes the rest, so that it needs no lock to read it.
+	mu        sync.Mutex
+	files     map[string]*file // by path
+	lost      map[stamp]*file  // those that the last scan was the first to miss
+	scanned   time.Time        // when the last scan began
+	notBefore time.Time        // mail that the last look did not find has arrived after this
+	list      []*letter        // in the order of their cursors; deleted mail stays
+	known     map[mailID]*letter
+	end       source.Cursor // 0 before the first look
 }
 
-// A stored is a file as it was at some time.
-type stored struct {
-	file  *file
-	run   *run
-	stamp stamp
+// New returns the Source for the folder at path, which it does not touch yet.
+func New(path string) *Source {
+	return &Source{Unlinked: source.Unlinked{Name: "the mail folder “" + path + "”"}, path: path, known: map[mailID]*letter{}}
 }
 
-// isThere reports whether the file was, at the last look, neither missing nor written afresh.
-func (s stored) isThere() bool { return !s.run.over && s.file.scan != 0 }
+func cursorOf(t time.Time) source.Cursor { return source.Cursor(max(t.UnixMicro(), 0)) }
 
-// A letter is one mail.
-type letter struct {
-	stored
-	span
-	id       string
-	received time.Time
-	older    *letter
-}
-
-// New returns the Mailbox in the folder at path, which it does not touch yet.
-func New(path string) *Mailbox {
-	return &Mailbox{path: path, index: newIndex(path), arriving: map[*file]*arrival{}, letters: map[string]*letter{}}
-}
-
-// List implements [source.Mailbox]. It may first wait, for little more than a second, for a file that
-// is being written. A folder that does not exist is listed as empty, since many mailers make it only
-// with their first mail.
-func (m *Mailbox) List(ctx context.Context) iter.Seq2[source.Entry, error] {
-	return func(yield func(source.Entry, error) bool) {
-		for l := &m.top; ; {
-			var err error
-			switch l, err = m.next(ctx, l); {
-			case errors.Is(err, fs.ErrNotExist):
-				return
-			case err != nil:
-				yield(source.Entry{}, m.explain(err))
-				return
-			case l == nil || !yield(source.Entry{ID: l.id, Received: l.received}, nil):
-				return
-			}
+// Look implements [source.Folder]. A folder that does not exist is listed as empty, since many mailers
+// make it only with their first mail.
+func (s *Source) Look(ctx context.Context, _ source.Look) (source.Listing, error) {
+	if err := s.awaitWriters(ctx); err != nil {
+		return source.Listing{}, s.explain(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	listing := source.Listing{Folder: s.path, Restart: s.end == 0, From: max(s.end, source.Start)}
+	listed := len(s.list)
+	s.end = listing.From
+	for _, l := range s.arrivals() {
+		if s.known[l.id] == nil { // or it is a copy
+			l.cursor, l.batch = max(cursorOf(l.received), s.end), listing.From
+			s.list, s.known[l.id], s.end = append(s.list, l), l, l.cursor+1
 		}
 	}
+	if len(s.list) > listed {
+		s.end += gap
+	}
+	s.notBefore = s.scanned.Add(-clockSlack)
+	listing.Items, listing.End.Next = items(s.list[listed:]), s.end
+	return listing, nil
 }
 
-// next returns the mail that arrived before l, or nil if there is none. For the top, it looks first.
-func (m *Mailbox) next(ctx context.Context, l *letter) (*letter, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if l == &m.top {
-		if err := m.look(ctx); err != nil {
-			return nil, err
+// arrivals returns the complete mails of the files that have changed, oldest first.
+func (s *Source) arrivals() (arrivals []*letter) {
+	// What was written after a file that is still awaited has to be listed after it too.
+	var awaited []time.Time
+	for _, f := range s.files {
+		if f.isAwaited(s.scanned) {
+			awaited = append(awaited, f.written)
 		}
 	}
-	for {
-		if l.older == nil {
-			if err := m.linkOlder(ctx, l); err != nil || l.older == nil {
-				return nil, err
-			}
+	for _, f := range s.files {
+		if f.settled || len(f.spans) == 0 {
+			continue
 		}
-		switch next := l.older; {
-		case next.isThere():
-			return next, nil
-		case next.run.over && next.older != nil: // the last letter stays, for others may be linked to it
-			l.older = next.older
-			delete(m.letters, next.id)
-		default:
-			l = next
+		letters := f.letters(s.notBefore)
+		isNotLater := func(t time.Time) bool { return !t.After(f.written) }
+		if f.settled = f.age(s.scanned) >= f.wait && !slices.ContainsFunc(awaited, isNotLater); !f.settled {
+			letters = letters[:len(letters)-1]
 		}
+		arrivals = append(arrivals, letters...)
 	}
+	slices.SortFunc(arrivals, byArrival)
+	return arrivals
 }
 
-// linkOlder adds the newest mail of the shelf and the backlog, if there is any, after the last letter.
-func (m *Mailbox) linkOlder(ctx context.Context, last *letter) error {
-	for len(m.backlog) > 0 {
-		if n := len(m.shelf); n > 0 && !m.backlog[len(m.backlog)-1].stamp.time().After(m.shelf[n-1].received) {
-			break
-		}
-		if err := m.readBacklog(ctx); err != nil {
+// awaitWriters scans the folder until the mail that was being written at first is complete. Otherwise
+// the mail before it would pass for the newest, and a mark would leave it out.
+func (s *Source) awaitWriters(ctx context.Context) error {
+	began := time.Now()
+	awaited := map[string]int{} // how many mails each had at first
+	for first := true; ; first = false {
+		if err := s.scan(ctx); err != nil {
 			return err
 		}
+		var pause time.Duration
+		for path, f := range s.files {
+			if first && f.isAwaited(s.scanned) {
+				awaited[path] = max(1, len(f.spans))
+			}
+			if had, ok := awaited[path]; ok && len(f.spans) <= had && f.isAwaited(s.scanned) {
+				pause = max(pause, min(f.wait-f.age(s.scanned), quiet))
+			}
+		}
+		if pause == 0 || s.scanned.Sub(began) >= patience+quiet {
+			return nil
+		}
+		select {
+		case <-time.After(time.Until(s.scanned.Add(pause))):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
-	if n := len(m.shelf); n > 0 {
-		last.older, m.shelf = m.enter(m.shelf[n-1]), m.shelf[:n-1]
+}
+
+// scan reads the files that are new or have changed.
+func (s *Source) scan(ctx context.Context) error {
+	began, files := time.Now(), make(map[string]*file, len(s.files))
+	for _, sub := range []string{"", "new", "cur"} { // new before cur, so that a move between them hides no mail
+		folder := filepath.Join(s.path, sub)
+		infos, changed, err := readFolder(folder)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && (sub == "" || !errors.Is(err, errNotFolder)) {
+			return err
+		}
+		for _, info := range infos {
+			path := folder + string(filepath.Separator) + info.Name()
+			before := s.files[path]
+			if before != nil && before.stamp == stampOf(info) && before.err == nil {
+				files[path] = before
+				continue
+			} else if !info.Mode().IsRegular() || isPassedOver(info.Name(), sub != "") {
+				continue
+			}
+			f := &file{path: path, maildir: sub != "", stamp: stampOf(info), written: info.ModTime(), noticed: time.Now()}
+			if f.written.Before(s.notBefore) && changed.After(f.written) { // it was moved in
+				f.written = changed
+			}
+			if f.key = crc32.ChecksumIEEE([]byte(info.Name())); before != nil {
+				f.key = before.key
+			}
+			if err := cmp.Or(ctx.Err(), f.load(before)); err == nil {
+				files[path] = f
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
 	}
+	s.stopwatch.Record(time.Since(began))
+	s.adopt(files, began)
 	return nil
 }
 
-// readBacklog moves the mail of the backlog's newest file to the shelf.
-func (m *Mailbox) readBacklog(ctx context.Context) error {
-	s := m.backlog[len(m.backlog)-1]
-	switch o, err := m.open(ctx, s); {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission) && !s.file.namedLikeMail():
-	case err != nil:
-		return err
-	default:
-		defer o.os.Close()
-		size := o.size
-		if o.extends(s.stamp) {
-			size = s.stamp.size
-		}
-		spans, end := o.split(0, size)
-		if o.err != nil {
-			return o.err
-		}
-		// Many newer files have been written since, so only an open or unfinished one is in doubt.
-		if isWhole(end, o.writers, s.file.folder.maildir, max(time.Since(s.stamp.time()), quietWhenAbrupt)) {
-			m.shelve(s, spans)
-		} else {
-			s.run.over, s.file.mails = true, nil
-			m.expect(s.file)
+// adopt takes the result of a scan, and finds the listed mails in its files.
+func (s *Source) adopt(files map[string]*file, scanned time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lost = map[stamp]*file{}
+	for path, f := range s.files {
+		if files[path] == nil {
+			s.lost[f.stamp] = f
 		}
 	}
-	m.backlog = m.backlog[:len(m.backlog)-1]
-	return nil
+	s.files, s.scanned = files, scanned
+	for _, f := range files {
+		if old := s.lost[f.stamp]; old != nil && !f.settled && slices.EqualFunc(f.spans, old.spans, sameSum) { // it was renamed
+			f.key, f.ids = old.key, old.ids
+		}
+		for i, id := range f.ids {
+			if l := s.known[id]; l != nil && !s.has(l) {
+				l.file, l.index = f, i
+			}
+		}
+	}
 }
 
-// shelve adds the mails of a file that was there at first. The file's time is that of its last mail.
-// For the others the Date header is all there is, and keeps them from passing for as new.
-func (m *Mailbox) shelve(s stored, spans []span) {
-	letters := make([]*letter, len(spans))
-	received := s.stamp.time()
-	for i, span := range slices.Backward(spans) {
-		if i < len(spans)-1 && !span.date.IsZero() && span.date.Before(received) {
-			received = span.date
-		}
-		letters[i] = &letter{stored: s, span: span, received: received}
+func sameSum(a, b span) bool { return a.sum == b.sum }
+
+// has reports whether the last scan found a mail.
+func (s *Source) has(l *letter) bool { return s.files[l.file.path] == l.file }
+
+// readFolder returns the entries of a folder, and when it last changed.
+func readFolder(path string) (entries []fs.FileInfo, changed time.Time, err error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, syscall.ENOTDIR) || err == nil && !info.IsDir() {
+		return nil, changed, errNotFolder
+	} else if err != nil {
+		return nil, changed, err
 	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, changed, err
+	}
+	defer folder.Close()
+	entries, err = folder.Readdir(0)
+	return entries, info.ModTime(), err
+}
+
+func items(letters []*letter) (all []source.Item) {
 	for _, l := range letters {
-		i, _ := slices.BinarySearchFunc(m.shelf, l, func(shelved, l *letter) int {
-			return cmp.Or(shelved.received.Compare(l.received), compareFiles(shelved.file, l.file), cmp.Compare(shelved.start, l.start))
+		all = append(all, source.Item{Cursor: l.cursor, Received: l.received})
+	}
+	return all
+}
+
+// find returns where in the list a cursor is or would be, and its mail if it has one.
+func (s *Source) find(cursor source.Cursor) (int, *letter) {
+	i, found := slices.BinarySearchFunc(s.list, cursor, func(l *letter, c source.Cursor) int { return cmp.Compare(l.cursor, c) })
+	if !found {
+		return i, nil
+	}
+	return i, s.list[i]
+}
+
+// Older implements [source.Folder], and lists all the mail below a cursor.
+func (s *Source) Older(_ context.Context, below source.Cursor, _ time.Time) (source.Listing, error) {
+	n, _ := s.find(below)
+	return source.Listing{From: source.Start, Items: items(s.list[:n])}, nil
+}
+
+// Fetch implements [source.Folder].
+func (s *Source) Fetch(ctx context.Context, part source.Part, mails []source.Item) (fetched []source.Item, _ error) {
+	size := 0
+	for _, item := range mails {
+		_, l := s.find(item.Cursor)
+		err := item.Fill(part, func(limit int64) ([]byte, error) {
+			raw, err := s.read(l, limit)
+			for tries := 0; errors.Is(err, errChanged) && tries < 3; tries++ { // it may have been renamed
+				if err = s.scan(ctx); err == nil {
+					raw, err = s.read(l, limit)
+				}
+			}
+			size += len(raw)
+			return raw, err
 		})
-		m.shelf = slices.Insert(m.shelf, i, l)
-	}
-}
-
-// enter gives a letter its ID.
-func (m *Mailbox) enter(l *letter) *letter {
-	m.lastID++
-	l.id = strconv.Itoa(m.lastID)
-	m.letters[l.id] = l
-	return l
-}
-
-// Open implements [source.Mailbox].
-func (m *Mailbox) Open(ctx context.Context, id string) (io.ReadCloser, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	l := m.letters[id]
-	if l == nil {
-		return nil, fs.ErrNotExist
-	}
-	o, err := m.open(ctx, l.stored)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fs.ErrNotExist
-	case err != nil:
-		return nil, m.explain(err)
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{io.NewSectionReader(o.r, l.start, l.end-l.start), o.os}, nil
-}
-
-// open opens a file if it still holds what it did, even under another name.
-func (m *Mailbox) open(ctx context.Context, s stored) (*opened, error) {
-	for tries := 1; ; tries++ {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if s.run.over {
-			return nil, fs.ErrNotExist
-		}
-		o, err := s.file.open()
-		switch {
-		case err == nil && !o.stamp.matches(s.stamp) && !o.extends(s.stamp):
-			m.expect(s.file)
-			return nil, errors.Join(fs.ErrNotExist, o.os.Close())
-		case !errors.Is(err, fs.ErrNotExist), tries > 2:
-			return o, err
-		}
-		if err := m.scan(ctx, s.file.scan != 0); err != nil {
-			return nil, err
+		if fetched = append(fetched, item); err != nil {
+			return fetched, s.explain(err)
+		} else if size > batchBytes {
+			break
 		}
 	}
+	return fetched, nil
 }
 
-// Count returns how many mails the folder holds, and fails if it does not exist. In a large folder, it
-// takes each of the oldest files for one mail without opening it.
-func (m *Mailbox) Count(ctx context.Context) (int, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	err := m.look(ctx)
-	for err == nil && len(m.backlog) > 0 && len(m.shelf) < maxCounted {
-		err = m.readBacklog(ctx)
+// read returns a mail, or at least limit bytes of it. The error matches [fs.ErrNotExist] if it has been deleted.
+func (s *Source) read(l *letter, limit int64) ([]byte, error) {
+	if s.has(l) {
+		return l.file.read(l.file.spans[l.index], limit)
+	}
+	if s.lost[l.file.stamp] == l.file { // a listing can miss a file that is being renamed
+		return nil, errChanged
+	}
+	if now := s.files[l.file.path]; now != nil && l.file.format != single && now.isAwaited(time.Now()) {
+		return nil, fmt.Errorf("%s is being written", now.name())
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.known[l.id] == l { // should the same be written again, it is new
+		delete(s.known, l.id)
+	}
+	return nil, fs.ErrNotExist
+}
+
+// Count implements [source.Source]. It fails if the folder does not exist, or a mail in it cannot be read.
+func (s *Source) Count(context.Context) (n int, err error) {
+	_, err = os.Stat(s.path)
+	for _, f := range s.files {
+		n, err = n+len(f.spans), cmp.Or(err, f.err)
 	}
 	if err != nil {
-		return 0, m.explain(err)
-	}
-	n := 0
-	count := func(s stored) {
-		if s.isThere() {
-			n++
-		}
-	}
-	for l := m.top.older; l != nil; l = l.older {
-		count(l.stored)
-	}
-	for _, l := range m.shelf {
-		count(l.stored)
-	}
-	for _, s := range m.backlog {
-		count(s)
+		return 0, s.explain(err)
 	}
 	return n, nil
 }
 
-func (m *Mailbox) explain(err error) *source.Error {
-	name := "the mail folder “" + m.path + "”"
+// Link implements [source.Source].
+func (s *Source) Link() source.Link {
+	listing := s.stopwatch.RoundTrip()
+	return source.Link{RoundTrip: listing, Interval: min(max(listingsPerPause*listing, quickestPace), slowestPace)}
+}
+
+func (s *Source) explain(err error) *source.Error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return &source.Error{
 			Fault:  source.Missing,
-			Text:   fmt.Sprintf("The mail folder “%s” does not exist. Check the path; some mailers make the folder only with their first mail.", m.path),
+			Text:   fmt.Sprintf("The mail folder “%s” does not exist. Check the path; some mailers make the folder only with their first mail.", s.path),
 			Causes: []error{source.ErrFolderNotFound},
 		}
-	case errors.Is(err, errNotFolder), errors.Is(err, syscall.ENOTDIR):
-		return source.Unreadable(source.Permanent, name, errNotFolder.Error(), "Give the folder that holds the mail files.", source.ErrFolderNotFound)
+	case errors.Is(err, errNotFolder):
+		return source.Unreadable(source.Permanent, s.Name, err.Error(), "Give the folder that holds the mail files.", source.ErrFolderNotFound)
+	case errors.Is(err, errTooLarge):
+		return source.Unreadable(source.Permanent, s.Name, err.Error(), "Move that file away, or empty it.")
 	case errors.Is(err, fs.ErrPermission):
-		return source.Unreadable(source.Permanent, name, err.Error(), "Let this user read the folder and the mail in it.", err)
+		return source.Unreadable(source.Permanent, s.Name, err.Error(), "Let this user read the folder and the mail in it.", err)
 	}
-	return source.Unreadable(source.Passing, name, err.Error(), "Try again.", err)
+	return source.Unreadable(source.Passing, s.Name, err.Error(), "Try again.", err)
 }

@@ -3,10 +3,13 @@ package dir
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -14,161 +17,185 @@ import (
 	"github.com/latchkey/latchkey/internal/mail/mime"
 )
 
-// How long a file must have been left alone before it is read as whole.
 const (
-	// tick is longer than one step of the clock that stamps files. Once it has passed, any further write
-	// gets a later stamp, by which another process can tell it from what was there before a mark.
+	// quiet is how long a file must be left alone before its last mail counts as complete.
+	quiet = 200 * time.Millisecond
+	// tick does instead where the mail is plainly complete. It is longer than a step of the clock that
+	// stamps files, so whatever is written after a mail has been listed gets a later time.
 	tick = 20 * time.Millisecond
+	// A mail that stops within a line gets patience, which is also the longest that one holds up a look.
+	// One that stops within its header or its parts is read only once it has been abandoned.
+	patience  = 1500 * time.Millisecond
+	abandoned = 10 * time.Second
 
-	quietWhenClosed = 100 * time.Millisecond // no writer has it open, but one may open it again
-	quietWhenUnsure = 500 * time.Millisecond // the system cannot tell whether a writer has it open
-	quietWhenAbrupt = time.Second
-	quietWhenStuck  = 10 * time.Second // it is open or unfinished, and may stay so
+	headSize = 64 << 10 // enough to tell a mail from any other file
+	maxFile  = 256 << 20
 )
 
-// maxRestored is the largest file that is read whole to undo what saving has done to it.
-const maxRestored = 64 << 20
+var (
+	errChanged  = errors.New("a file changed while it was being read")
+	errTooLarge = fmt.Errorf("is larger than %d MiB", maxFile>>20)
 
-// A stamp tells one state of a file or a folder from another.
-type stamp struct {
-	size     int64
-	modified int64  // in nanoseconds since 1970
-	inode    uint64 // 0 where the system has none
-}
-
-func stampOf(info fs.FileInfo) stamp {
-	return stamp{info.Size(), info.ModTime().UnixNano(), inodeOf(info)}
-}
-
-// matches leaves out the inode, which some network file systems make up afresh.
-func (s stamp) matches(other stamp) bool { return s.size == other.size && s.modified == other.modified }
-
-// time is never as early as 1970 began, which is what some archives give to all their files.
-func (s stamp) time() time.Time { return time.Unix(0, max(s.modified, int64(time.Second))) }
-
-// writers is whether any process has a file open for writing.
-type writers int
-
-const (
-	writersUnknown writers = iota
-	noWriter
-	someWriter
+	// trashed matches the flags in a Maildir's name, after a colon or a sign that Windows allows in its place.
+	trashed = regexp.MustCompile(`[:;!]2,[A-Z]*T[A-Za-z]*$`)
 )
 
-// A file is a regular file that has been seen in a folder. It stays the same when it is renamed.
-type file struct {
-	folder *folder
-	name   string
-	named  time.Time // see [folder.namedTime]
-	scan   int       // the last scan of its folder that saw it; 0 while it is missing
-	seen   stamp     // as it was last seen
-	taken  stamp     // as it was when its mail was last listed, or left for later in the backlog
-	mails  *run      // nil if it has none yet
-}
-
-// A run is the mails that have been added to one file, one after another.
-type run struct {
-	over bool // the file has been deleted or written afresh
-}
-
-func (f *file) path() string { return filepath.Join(f.folder.path, f.name) }
-
-// namedLikeMail reports whether a file's name or place says that it holds mail.
-func (f *file) namedLikeMail() bool {
-	return f.folder.maildir || strings.Contains(f.name, "@") || hasExtension(f.name, ".eml", ".mbox", ".log")
-}
-
-// isPassedOver reports whether a name is that of a hidden, temporary or data file.
-func isPassedOver(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") ||
-		hasExtension(name, ".tmp", ".temp", ".part", ".partial", ".crdownload", ".swp", ".bak", ".lock", ".json", ".yaml", ".yml", ".md")
+// isPassedOver reports whether a name is that of a hidden, temporary, deleted or data file.
+func isPassedOver(name string, maildir bool) bool {
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || maildir && trashed.MatchString(name) ||
+		hasExtension(name, ".tmp", ".temp", ".part", ".partial", ".crdownload", ".swp", ".bak", ".lock", ".json", ".yaml", ".yml") ||
+		hasExtension(name, ".md") && !maildir && !strings.Contains(name, "@") // which is also how Moldova's domains end
 }
 
 func hasExtension(name string, extensions ...string) bool {
-	extension := filepath.Ext(name)
-	for _, e := range extensions {
-		if strings.EqualFold(e, extension) {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
 }
 
-// An opened is a file that is open for reading.
-type opened struct {
-	*content
-	os      *os.File
+// A file is one state of a regular file in the folder.
+type file struct {
+	path    string
+	key     uint32 // the sum of the name that it had at first
+	maildir bool
 	stamp   stamp
-	writers writers
+	written time.Time // its own time, or when it was moved in
+	noticed time.Time
+
+	format   format
+	spans    []span
+	ids      []mailID      // of spans
+	wait     time.Duration // see [format.split]
+	restored []byte        // if an editor has saved it in another form, the mail as it was sent
+	err      error         // why the mail in it cannot be read
+	settled  bool          // all its mail has been listed
 }
 
-// open opens a file. The error matches [fs.ErrNotExist] if no regular file has its name any more.
-func (f *file) open() (*opened, error) {
+func (f *file) name() string { return filepath.Base(f.path) }
+
+// A stamp tells one state of a file from another.
+type stamp struct{ size, modified int64 }
+
+func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
+
+// age returns how long the file had been left alone at some time. Its own may come from a clock that is ahead.
+func (f *file) age(at time.Time) time.Duration { return max(at.Sub(f.written), at.Sub(f.noticed)) }
+
+// isAwaited reports whether the file's last mail may still be being written, and is worth waiting for.
+func (f *file) isAwaited(at time.Time) bool { return !f.settled && f.age(at) < min(f.wait, patience) }
+
+// readAt returns at most n bytes of the file, and whether it has changed since it was listed.
+func (f *file) readAt(offset, n int64) (data []byte, changed bool, err error) {
 	// Without O_NONBLOCK, a FIFO that has taken the file's place would block for good.
-	handle, err := os.OpenFile(f.path(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	handle, err := os.OpenFile(f.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	// Asked before the size is read, so that no writer can finish unnoticed between the two.
-	o := &opened{os: handle, writers: writersOf(handle)}
-	info, err := handle.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = fs.ErrNotExist
-	}
-	if err == nil {
-		o.stamp = stampOf(info)
-		err = o.load(f)
-	}
-	if err != nil {
-		return nil, errors.Join(err, handle.Close())
-	}
-	return o, nil
-}
-
-// load sets the content. That of a file which an editor has saved in another encoding is restored in memory.
-func (o *opened) load(f *file) error {
-	o.content = &content{r: o.os, size: o.stamp.size}
-	head := o.text(0, 1<<10)
-	switch restored := mime.AsSent([]byte(head)); {
-	case o.err != nil:
-		return o.err
-	case string(restored) != head && fieldName.Match(restored) && o.size <= maxRestored:
-		raw := make([]byte, o.size)
-		n, err := o.os.ReadAt(raw, 0)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		raw = mime.AsSent(raw[:n])
-		o.content = &content{r: bytes.NewReader(raw), size: int64(len(raw))}
-	case !f.folder.maildir:
-		o.format = formatOf(f.name, head)
-	}
-	return nil
-}
-
-// extends reports whether the file is as it once was, but for mail that has been appended.
-func (o *opened) extends(old stamp) bool {
-	return o.stamp.inode == old.inode && o.stamp.size > old.size && o.continuesAt(old.size)
-}
-
-// isWhole reports whether the last mail of a file can be taken as complete, given how it ends and for
-// how long the file has been left alone.
-func isWhole(end ending, w writers, maildir bool, quiet time.Duration) bool {
+	defer handle.Close()
+	data = make([]byte, min(n, f.stamp.size-offset))
+	read, err := handle.ReadAt(data, offset)
+	info, statErr := handle.Stat()
 	switch {
-	case end == sealed && w == someWriter:
-		return quiet >= quietWhenClosed
-	case end == sealed:
-		return quiet >= tick
-	case w == someWriter:
-		return end == plausible && quiet >= quietWhenStuck
-	case end == unfinished:
-		return quiet >= quietWhenStuck
-	case maildir: // mail is written elsewhere, and moved in when it is complete
-		return quiet >= tick
-	case end == abrupt:
-		return quiet >= quietWhenAbrupt
-	case w == noWriter:
-		return quiet >= quietWhenClosed
+	case statErr != nil:
+		return nil, false, statErr
+	case !info.Mode().IsRegular():
+		return nil, false, fs.ErrNotExist
+	case errors.Is(err, io.EOF):
+		err = nil
 	}
-	return quiet >= quietWhenUnsure
+	return data[:read], stampOf(info) != f.stamp, err
+}
+
+// load finds the file's mails. One that cannot be read counts as one mail if its name or place says so,
+// for it may be the one that a caller waits for.
+func (f *file) load(before *file) error {
+	err := f.split(before)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, errTooLarge) {
+		if f.format != single || f.maildir || strings.Contains(f.name(), "@") || hasExtension(f.path, ".eml", ".mbox", ".log") {
+			f.format, f.spans, f.err = single, []span{{}}, err
+		}
+		err = nil
+	}
+	alike := map[uint32]uint32{}
+	for _, s := range f.spans {
+		id := mailID(s.sum+alike[s.sum])<<32 | mailID(f.key)
+		if alike[s.sum]++; f.format == single {
+			id = mailID(s.sum)<<32 ^ mailID(f.stamp.modified)
+		}
+		f.ids = append(f.ids, id)
+	}
+	return err
+}
+
+func (f *file) split(before *file) error {
+	size := f.stamp.size
+	// If the last mail that it had is still in its place, the file has grown, and the others stand.
+	if before != nil && len(before.spans) > 1 && before.restored == nil && size > before.stamp.size && size <= maxFile {
+		n := len(before.spans) - 1
+		data, _, err := f.readAt(before.spans[n].start, size)
+		spans, wait := before.format.split(data, before.spans[n].start)
+		if err == nil && len(spans) > 0 && spans[0].sum == before.spans[n].sum {
+			f.format, f.spans, f.wait = before.format, slices.Concat(before.spans[:n], spans), wait
+			return nil
+		}
+	}
+
+	data, _, err := f.readAt(0, headSize)
+	head := mime.AsSent(data)
+	// Separators count only where their mailer would write them, since any other mail's text may hold the same.
+	switch {
+	case err != nil:
+		return err
+	case f.maildir || hasExtension(f.path, ".eml"):
+	case bytes.HasPrefix(head, []byte("From ")):
+		f.format = mbox
+	case hasExtension(f.path, ".log"):
+		f.format = django
+	case strings.Contains(f.name(), "@"):
+		f.format = rails
+	}
+	headWillDo := f.format == single && bytes.Equal(head, data) && f.age(f.noticed) > abandoned
+	if size > headSize && !headWillDo && readHeader(head).isMail() {
+		if size > maxFile {
+			return fmt.Errorf("%s %w", f.name(), errTooLarge)
+		}
+		data, _, err = f.readAt(0, size)
+		head = mime.AsSent(data)
+	}
+	if f.spans, f.wait = f.format.split(head, 0); len(f.spans) == 0 {
+		return err
+	}
+	if f.maildir && f.wait != abandoned { // its mail is written elsewhere, and moved in when it is complete
+		f.wait = tick
+	}
+	if headWillDo {
+		f.spans[0].end = size
+	} else if !bytes.Equal(head, data) {
+		f.restored = head
+	}
+	return err
+}
+
+// read returns a mail, or at least limit bytes of it.
+func (f *file) read(s span, limit int64) ([]byte, error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	if f.format != single {
+		limit = maxFile // so that its sum can be checked
+	}
+	raw, changed, err := f.readAt(min(s.start, f.stamp.size), min(s.end-s.start, 2*limit))
+	if f.restored != nil {
+		raw = f.restored[s.start:s.end]
+	}
+	if changed && f.format != single && f.restored == nil {
+		spans, _ := f.format.split(raw, 0)
+		changed = len(spans) == 0 || spans[0].sum != s.sum
+	}
+	switch {
+	case changed || errors.Is(err, fs.ErrNotExist):
+		return nil, errChanged
+	case bytes.HasPrefix(raw, []byte("X-Sender:")) && readHeader(raw).Get("X-Receiver") != "":
+		// In its pickup folder, .NET doubles a dot that starts a line, as it would for SMTP.
+		return bytes.ReplaceAll(raw, []byte("\n.."), []byte("\n.")), err
+	}
+	return raw, err
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
 	"maps"
 	"math"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/latchkey/latchkey/internal/mail/dialguard"
-	"github.com/latchkey/latchkey/internal/mail/mime"
 )
 
 const (
@@ -32,7 +30,6 @@ const (
 	parallelOpens = 8
 	batchTime     = 250 * time.Millisecond // other callers wait for a batch
 	batchBytes    = 8 << 20
-	maxMail       = 64 << 20
 )
 
 // A Mailbox is the least that a Source can be made of, by [NewPolled]: a list of mail that can
@@ -59,7 +56,7 @@ type Entry struct {
 // the order of the list. So a mark means the same to every process, and deleting mail never makes
 // other mail look newer. A mail that turns up late is placed after all that this process has seen.
 type Polled struct {
-	name      string
+	Unlinked
 	mailbox   Mailbox
 	stopwatch Stopwatch
 
@@ -78,7 +75,7 @@ type place struct {
 // Count(context.Context) (int, error), if it can count its mail without listing it, and Close() error,
 // which gives back its connections until the next call.
 func NewPolled(name string, mailbox Mailbox) *Polled {
-	return &Polled{name: name, mailbox: mailbox, known: make(map[string]place)}
+	return &Polled{Unlinked: Unlinked{name}, mailbox: mailbox, known: make(map[string]place)}
 }
 
 // list passes the entries to visit, newest first, and reports whether visit asked for them all.
@@ -94,7 +91,7 @@ func (p *Polled) list(ctx context.Context, visit func(Entry) (more bool)) (compl
 		}
 		answered()
 		if entry.ID == "" || entry.Received.Unix() <= 0 {
-			return false, Unreadable(Permanent, p.name, "it listed a mail without an ID or a time", "Every Entry needs both.")
+			return false, Unreadable(Permanent, p.Name, "it listed a mail without an ID or a time", "Every Entry needs both.")
 		}
 		if !seen[entry.ID] && !visit(entry) {
 			return false, nil
@@ -118,7 +115,7 @@ func (p *Polled) Look(ctx context.Context, _ Look) (listing Listing, err error) 
 	if n := len(listing.Items); n > 0 {
 		p.end = listing.Items[n-1].Cursor + 1
 	}
-	listing.Folder, listing.End = p.name, Position{Next: p.end}
+	listing.Folder, listing.End = p.Name, Position{Next: p.end}
 	return listing, err
 }
 
@@ -231,11 +228,13 @@ func (p *Polled) Fetch(ctx context.Context, part Part, mails []Item) (fetched []
 		errs := make([]error, len(wave))
 		var opening sync.WaitGroup
 		for i := range wave {
-			opening.Go(func() { errs[i] = p.read(ctx, part, &wave[i]) })
+			opening.Go(func() {
+				errs[i] = wave[i].Fill(part, func(limit int64) ([]byte, error) { return p.read(ctx, wave[i].ID, limit) })
+			})
 		}
 		opening.Wait()
 		for i, m := range wave {
-			if m.Failed = errs[i] != nil; m.Failed {
+			if m.Failed {
 				err = p.explain(errs[i])
 			} else if m.Body != nil {
 				size += len(m.Body.Raw)
@@ -249,28 +248,13 @@ func (p *Polled) Fetch(ctx context.Context, part Part, mails []Item) (fetched []
 	return fetched, err
 }
 
-func (p *Polled) read(ctx context.Context, part Part, mail *Item) error {
-	limit := map[Part]int64{Presence: 0, Header: MaxHeader, Text: maxMail}[part]
-	var raw []byte
-	r, err := p.mailbox.Open(ctx, mail.ID)
-	if err == nil {
-		defer r.Close()
-		raw, err = io.ReadAll(io.LimitReader(r, limit+1))
+func (p *Polled) read(ctx context.Context, id string, limit int64) ([]byte, error) {
+	r, err := p.mailbox.Open(ctx, id)
+	if err != nil {
+		return nil, err
 	}
-	if mail.Gone = errors.Is(err, fs.ErrNotExist); mail.Gone {
-		return nil
-	}
-	if err != nil || part == Presence {
-		return err
-	}
-	body := &Body{Cut: int64(len(raw)) > limit, Raw: mime.AsSent(raw)}
-	if part == Header {
-		mail.Header = append([]byte{}, body.Raw...)
-	}
-	if part == Text || !body.Cut {
-		mail.Body = body
-	}
-	return nil
+	defer r.Close()
+	return io.ReadAll(io.LimitReader(r, limit))
 }
 
 // explain sorts an error of a user's own mailbox by the sentinel that it wraps.
@@ -283,13 +267,13 @@ func (p *Polled) explain(err error) error {
 		ErrFolderNotFound: Missing, ErrBusy: Busy,
 	} {
 		if errors.Is(err, sentinel) {
-			return &Error{Fault: fault, Text: fmt.Sprintf("%s: %v", p.name, err), Causes: []error{err}}
+			return &Error{Fault: fault, Text: fmt.Sprintf("%s: %v", p.Name, err), Causes: []error{err}}
 		}
 	}
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 		return p.Silence() // the context is not the caller's, so the error must not match
 	}
-	return Unreadable(Passing, p.name, Quote(err.Error()), "Try again.", err)
+	return Unreadable(Passing, p.Name, Quote(err.Error()), "Try again.", err)
 }
 
 // Count implements [Source].
@@ -306,12 +290,6 @@ func (p *Polled) Count(ctx context.Context) (n int, err error) {
 	return n, err
 }
 
-// Spam implements [Source]. There is no such folder.
-func (*Polled) Spam(context.Context) (Folder, error) { return nil, nil }
-
-// Listen implements [Source], and does nothing.
-func (*Polled) Listen(context.Context) error { return nil }
-
 // Release implements [Source].
 func (p *Polled) Release() {
 	if closer, ok := p.mailbox.(io.Closer); ok {
@@ -323,9 +301,4 @@ func (p *Polled) Release() {
 func (p *Polled) Link() Link {
 	roundTrip := p.stopwatch.RoundTrip()
 	return Link{RoundTrip: roundTrip, Interval: min(max(roundTripsPerLook*roundTrip, quickestPace), slowestPace), Frugal: true}
-}
-
-// Silence implements [Source].
-func (p *Polled) Silence() error {
-	return Unreadable(Silent, p.name, "no answer in time", "Try again, or wait longer.")
 }

@@ -6,9 +6,13 @@ package source
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/latchkey/latchkey/internal/mail/mime"
 )
 
 // A Cursor is a mail's place in its folder. Mail that arrives later has a higher one; nothing else
@@ -112,8 +116,11 @@ func RecipientFields() []string { return []string{"To", "Cc", "Bcc", "Delivered-
 // HeaderFields returns the names of all the fields that are read before a mail's text.
 func HeaderFields() []string { return append(RecipientFields(), "From", "Subject", "Date") }
 
-// MaxHeader is the most that is read of one mail's header.
-const MaxHeader = 256 << 10
+// The most that is read of one mail's header, and of a whole mail.
+const (
+	MaxHeader = 256 << 10
+	MaxMail   = 64 << 20
+)
 
 // An Item is what a source knows of one mail. Fetch is given back what it has said so far.
 type Item struct {
@@ -126,6 +133,27 @@ type Item struct {
 
 	Gone   bool // it has been deleted
 	Failed bool // the part could not be fetched this time
+}
+
+// Fill fetches a part of the mail with read, which returns the raw mail or at least limit bytes of it,
+// or an error that matches [fs.ErrNotExist] if it has been deleted.
+func (m *Item) Fill(part Part, read func(limit int64) ([]byte, error)) error {
+	limit := [...]int{Presence: 0, Header: MaxHeader, Text: MaxMail}[part]
+	raw, err := read(int64(limit) + 1)
+	if m.Gone = errors.Is(err, fs.ErrNotExist); m.Gone {
+		return nil
+	}
+	if m.Failed = err != nil; m.Failed || part == Presence {
+		return err
+	}
+	body := &Body{Cut: len(raw) > limit, Raw: mime.AsSent(raw[:min(len(raw), limit+1)])}
+	if part == Header {
+		m.Header = append([]byte{}, body.Raw...)
+	}
+	if part == Text || !body.Cut {
+		m.Body = body
+	}
+	return nil
 }
 
 // A Body is a mail in MIME form, though perhaps without its attachments.
@@ -145,6 +173,23 @@ type Link struct {
 	// News yields when a look is worthwhile: mail was announced, or the connection has ended. It is
 	// the same channel every time, and nil for a source that can only be asked.
 	News <-chan struct{}
+}
+
+// Unlinked is the part of a [Source] that has no spam folder, is told of nothing and holds no connection.
+type Unlinked struct{ Name string }
+
+// Spam implements [Source].
+func (Unlinked) Spam(context.Context) (Folder, error) { return nil, nil }
+
+// Listen implements [Source].
+func (Unlinked) Listen(context.Context) error { return nil }
+
+// Release implements [Source].
+func (Unlinked) Release() {}
+
+// Silence implements [Source].
+func (u Unlinked) Silence() error {
+	return Unreadable(Silent, u.Name, "no answer in time", "Try again, or wait longer.")
 }
 
 // A Stopwatch estimates a link's round trip. It is safe for concurrent use.

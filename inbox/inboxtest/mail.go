@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"mime"
+	stdmime "mime"
 	"net/mail"
 	nettextproto "net/textproto"
 	"slices"
@@ -18,6 +18,8 @@ import (
 
 	"github.com/emersion/go-message"
 	"github.com/emersion/go-message/textproto"
+
+	"github.com/latchkey/latchkey/internal/mail/mime"
 )
 
 // A Mail is a message to deliver. Every field is optional, and is plain text: it is encoded as
@@ -46,7 +48,7 @@ func (s *Server) DeliverRaw(r io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("inboxtest: reading the message: %w", err)
 	}
-	return s.state().deliver(inboxFolder, raw, time.Time{})
+	return s.state().deliver(inboxFolder, mime.AsSent(raw), time.Time{})
 }
 
 func (s *server) deliver(folder string, raw []byte, received time.Time) error {
@@ -149,7 +151,7 @@ func setField(header *textproto.Header, name string, values []string) error {
 
 // encodeValue makes plain text fit for a field, so that no line break in it starts another.
 func encodeValue(name, value string) string {
-	encoded := mime.QEncoding.Encode("utf-8", value)
+	encoded := stdmime.QEncoding.Encode("utf-8", value)
 	if encoded == value || !slices.Contains([]string{"From", "To", "Cc", "Reply-To", "Delivered-To", "X-Original-To"}, name) {
 		return encoded
 	}

@@ -37,8 +37,8 @@ func newOptions(opts []Option) options {
 // default, which is a free port on loopback.
 //
 // With "0.0.0.0:2525" or ":2525" the server listens on every network of this machine. Whoever can
-// reach the port can then put mail before the test or agent that reads it, and can fill the
-// process's memory. They cannot read mail there, and no mail is ever sent on.
+// reach the port can then put mail before the test or agent that reads it, and can push other
+// mail out. They cannot read mail there, and no mail is ever sent on.
 func ListenSMTP(addr string) Option { return Option{func(o *options) { o.smtpListen = addr }} }
 
 // ListenIMAP serves the mailbox at a fixed address, which is written as for [ListenSMTP]. Whoever

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/emersion/go-sasl"
@@ -24,7 +23,7 @@ import (
 // SMTPAddr returns the "host:port" at which this machine reaches the SMTP server. That takes mail
 // for any recipient, with any credentials or none, and without TLS unless an option asks for it. It
 // files a copy for each recipient in INBOX, and stamps it with Delivered-To, so that a Bcc is found
-// too.
+// too. Of those copies it keeps the newest 10,000, or 64 MiB if that is less, and it refuses a larger mail.
 //
 // SMTP always has a real socket. A server that is [InMemory] opens it on the first call, which stops
 // the clock of a synctest bubble: use [Server.Deliver] there.
@@ -46,6 +45,7 @@ func (s *server) startSMTP() (addr string, err error) {
 	protocol.AllowInsecureAuth = true
 	protocol.EnableSMTPUTF8 = true
 	protocol.MaxLineLength = 0 // applications send HTML as one line
+	protocol.MaxMessageBytes = keptBytes
 	protocol.ErrorLog = log.New(io.Discard, "", 0)
 	s.serve(newListener(socket, s.newSMTPConn), protocol.Serve)
 	return localAddr(socket).String(), nil
@@ -81,14 +81,12 @@ func (s *smtpSession) Data(r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	now := time.Now()
 	for _, to := range s.recipients {
-		stamped := slices.Concat([]byte("Delivered-To: "+to+"\r\n"), raw)
-		if err := s.server.deliver(inboxFolder, stamped, now); err != nil {
+		if err := s.server.store.receive(slices.Concat([]byte("Delivered-To: "+to+"\r\n"), raw)); err != nil {
 			return err
 		}
 	}
-	s.server.report(raw, s.recipients, now)
+	s.server.report(raw, s.recipients)
 	return nil
 }
 
@@ -96,7 +94,7 @@ func (s *smtpSession) Reset()      { s.recipients = nil }
 func (*smtpSession) Logout() error { return nil }
 
 // report passes a mail to the function given to [OnMail].
-func (s *server) report(raw []byte, recipients []string, received time.Time) {
+func (s *server) report(raw []byte, recipients []string) {
 	if s.onMail == nil {
 		return
 	}
@@ -104,7 +102,7 @@ func (s *server) report(raw []byte, recipients []string, received time.Time) {
 	if err != nil {
 		msg = &inbox.Message{}
 	}
-	msg.Received = received
+	msg.Received = time.Now()
 	s.reporting.Lock()
 	defer s.reporting.Unlock()
 	s.onMail(msg, recipients)
@@ -124,9 +122,10 @@ func (l *loginServer) Next(response []byte) (challenge []byte, done bool, err er
 	return []byte("Password:"), false, nil
 }
 
-// An smtpConn stands between a mailer and go-smtp, and completes addresses such as <root>, which
-// go-smtp refuses and real servers take. It has to see the commands in the clear, so it does the TLS
-// too. It never hands over more than one command or message at a time, so it knows which is next.
+// An smtpConn stands between a mailer and go-smtp, and mends addresses such as <root> and
+// <Jo <jo@x.example>>, which go-smtp refuses and real servers take. It has to see the commands in the
+// clear, so it does the TLS too. It never hands over more than one command or message at a time, so it
+// knows which is next.
 type smtpConn struct {
 	net.Conn
 	in       *bufio.Reader
@@ -135,6 +134,7 @@ type smtpConn struct {
 	unread    []byte // the rest of the current line
 	inMessage bool   // between the go-ahead for DATA and the next reply
 	chunkLeft int    // how much of a BDAT chunk is still to come
+	ownReply  bool   // the next reply is to a command that the mailer did not send
 }
 
 func (s *server) newSMTPConn(conn net.Conn) net.Conn {
@@ -178,26 +178,33 @@ func (c *smtpConn) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// bareAddress matches a MAIL or RCPT command up to the end of an address that has no domain.
-var bareAddress = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^((?:MAIL FROM|RCPT TO): *<?[^<>@"\s]+)([>\s])`)
-})
+// These match a MAIL or RCPT command up to the end of an address that has a display name, or no domain.
+var (
+	namedAddress = regexp.MustCompile(`(?i)^(MAIL FROM|RCPT TO): *<?(?:"(?:[^"\\]|\\.)*"|[^<>"])*(<[^<>]*>)(?: *>)?`)
+	bareAddress  = regexp.MustCompile(`(?i)^((?:MAIL FROM|RCPT TO): *<?[^<>@"\s]+)([>\s])`)
+)
 
-// command returns the line that go-smtp is to see in place of a command, if any.
+// command returns the line that go-smtp is to see in place of a command.
 func (c *smtpConn) command(line []byte) []byte {
 	switch words := strings.Fields(strings.ToUpper(string(line))); {
 	case len(words) == 1 && words[0] == "STARTTLS" && c.startTLS != nil:
 		fmt.Fprint(c.Conn, "220 2.0.0 Ready to start TLS\r\n") // if this fails, so does the next read
 		c.encrypt(c.startTLS)
-		return nil
+		c.ownReply = true
+		return []byte("RSET\r\n") // RFC 3207: a mail that was begun in the clear is forgotten
 	case len(words) > 1 && words[0] == "BDAT":
 		c.chunkLeft, _ = strconv.Atoi(words[1]) // go-smtp refuses what is not a number
 	}
-	return bareAddress().ReplaceAll(line, []byte("${1}@localhost${2}"))
+	line = namedAddress.ReplaceAll(line, []byte("$1:$2"))
+	return bareAddress.ReplaceAll(line, []byte("${1}@localhost${2}"))
 }
 
 // Write is given one line of a reply at a time.
 func (c *smtpConn) Write(line []byte) (int, error) {
+	if c.ownReply {
+		c.ownReply = false
+		return len(line), nil
+	}
 	c.inMessage = bytes.HasPrefix(line, []byte("354 "))
 	if c.startTLS != nil && bytes.HasPrefix(line, []byte("250-PIPELINING")) {
 		fmt.Fprint(c.Conn, "250-STARTTLS\r\n") // if this fails, so does the next write

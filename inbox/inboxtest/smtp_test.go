@@ -3,6 +3,7 @@ package inboxtest_test
 import (
 	"crypto/tls"
 	"fmt"
+	"net"
 	"net/smtp"
 	"net/textproto"
 	"strings"
@@ -28,8 +29,13 @@ func converse(t *testing.T, s *inboxtest.Server, script string, want ...int) {
 	conn, err := textproto.Dial("tcp", s.SMTPAddr())
 	require.NoError(t, err)
 	defer conn.Close()
+	exchange(t, conn, script, append([]int{220}, want...)...)
+}
+
+func exchange(t *testing.T, conn *textproto.Conn, script string, want ...int) {
+	t.Helper()
 	require.NoError(t, conn.PrintfLine("%s", script))
-	for i, code := range append([]int{220}, want...) {
+	for i, code := range want {
 		_, _, err := conn.ReadResponse(code)
 		require.NoError(t, err, "reply %d", i)
 	}
@@ -51,6 +57,60 @@ func TestAddressesWithoutADomain(t *testing.T) {
 		converse(t, s, "EHLO app\r\nmail from:"+from+"\r\nRCPT TO:<admin>\r\nDATA\r\n\r\nHello\r\n.", 250, 250, 250, 354, 250)
 	}
 	assert.Equal(t, []string{"admin@localhost"}, latest(t, s, inbox.Query{}).Header["Delivered-To"])
+}
+
+func TestAddressesWithADisplayName(t *testing.T) {
+	s := inboxtest.New(t)
+	for _, form := range []string{"<Jo <%s>>", "Jo Doe <%s>", ` <"Doe, \"Jo\" <x>" <%s>>`, "<jo@y.example <%s> >", "<<%s>>", "<%s>"} {
+		to := inbox.UniqueAddress("jo@x.example")
+		script := "EHLO app\r\nMAIL FROM:" + form + " BODY=8BITMIME\r\nRCPT TO:" + form + "\r\nDATA\r\n\r\nHello\r\n."
+		converse(t, s, fmt.Sprintf(script, "app@shop.example", to), 250, 250, 250, 354, 250)
+		assert.Equal(t, []string{to}, latest(t, s, inbox.Query{}).Header["Delivered-To"], form)
+	}
+}
+
+func TestStartTLSForgetsAMailThatWasBegun(t *testing.T) {
+	s := inboxtest.New(t, inboxtest.SMTPStartTLS())
+	socket, err := net.Dial("tcp", s.SMTPAddr())
+	require.NoError(t, err)
+	defer socket.Close()
+	exchange(t, textproto.NewConn(socket), "EHLO app\r\nMAIL FROM:<root>\r\nRCPT TO:<early>\r\nSTARTTLS", 220, 250, 250, 250, 220)
+	exchange(t, textproto.NewConn(tls.Client(socket, trusting(s, "localhost"))),
+		"DATA\r\nRCPT TO:<early>\r\nEHLO app\r\nMAIL FROM:<root>\r\nRCPT TO:<late>\r\nDATA\r\n\r\nHello\r\n.", 502, 502, 250, 250, 250, 354, 250)
+	status, err := s.Inbox().Check(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, 1, status.Messages)
+}
+
+func TestOnlyTheNewestMailIsKept(t *testing.T) {
+	for name, tc := range map[string]struct{ size, sent, kept int }{
+		"many":  {size: 1, sent: 10_003, kept: 10_000},
+		"large": {size: 1 << 20, sent: 70, kept: 63},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := inboxtest.New(t)
+			require.NoError(t, s.Deliver(inboxtest.Mail{Subject: "The test's own"}))
+			in := s.Inbox()
+			_, err := in.Check(t.Context())
+			require.NoError(t, err)
+			var to []string
+			for i := range tc.sent {
+				to = append(to, fmt.Sprint(i, "@x.example"))
+			}
+			sendMail(t, s, "root", "\r\n"+strings.Repeat("x", tc.size), to...)
+
+			status, err := in.Check(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, tc.kept+1, status.Messages)
+			msg, err := in.Latest(t.Context(), inbox.Query{})
+			require.NoError(t, err)
+			assert.Equal(t, to[len(to)-1:], msg.Header["Delivered-To"])
+		})
+	}
+}
+
+func TestAMailPastTheLimitIsRefused(t *testing.T) {
+	converse(t, inboxtest.New(t), "EHLO app\r\nMAIL FROM:<root> SIZE=67108865", 250, 552)
 }
 
 func TestCommandsInsideAMessageStayText(t *testing.T) {

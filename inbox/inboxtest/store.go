@@ -2,6 +2,7 @@ package inboxtest
 
 import (
 	"bytes"
+	"errors"
 	"math/rand/v2"
 	"regexp"
 	"strings"
@@ -17,6 +18,10 @@ import (
 const (
 	inboxFolder = "INBOX"
 	spamFolder  = "Spam"
+
+	// Of the mail that comes by SMTP, the newest is kept, up to both of these.
+	keptMails = 10_000
+	keptBytes = 64 << 20
 )
 
 // A store is the mailbox.
@@ -27,6 +32,16 @@ type store struct {
 
 	mu      sync.Mutex
 	changed chan struct{} // nil while nobody listens
+
+	receiving    sync.Mutex   // guards the next two
+	received     []copyOfMail // oldest first
+	receivedSize int
+}
+
+// A copyOfMail is one recipient's copy of a mail that came by SMTP.
+type copyOfMail struct {
+	uid  imap.UID
+	size int
 }
 
 func newStore() *store {
@@ -48,6 +63,33 @@ func (s *store) deliver(folder string, raw []byte, received time.Time) error {
 	s.ensureFolder(folder)
 	_, err := s.append(folder, raw, &imap.AppendOptions{Time: received})
 	return err
+}
+
+// receive files a mail that came by SMTP, and deletes the oldest of those that are past the limits.
+func (s *store) receive(raw []byte) error {
+	s.receiving.Lock()
+	defer s.receiving.Unlock()
+	s.ensureFolder(inboxFolder)
+	filed, err := s.append(inboxFolder, raw, &imap.AppendOptions{})
+	if err != nil {
+		return err
+	}
+	s.received, s.receivedSize = append(s.received, copyOfMail{filed.UID, len(raw)}), s.receivedSize+len(raw)
+	var old imap.UIDSet
+	for len(s.received) > keptMails || s.receivedSize > keptBytes && len(s.received) > 1 {
+		old.AddNum(s.received[0].uid)
+		s.received, s.receivedSize = s.received[1:], s.receivedSize-s.received[0].size
+	}
+	if len(old) == 0 {
+		return nil
+	}
+	session := imapmemserver.NewUserSession(s.user)
+	defer session.Close()
+	if _, err := session.Select(inboxFolder, nil); err != nil {
+		return err
+	}
+	deleted := &imap.StoreFlags{Op: imap.StoreFlagsAdd, Silent: true, Flags: []imap.Flag{imap.FlagDeleted}}
+	return errors.Join(session.Store(nil, old, deleted, nil), session.Expunge(nil, &old))
 }
 
 func (s *store) append(folder string, raw []byte, options *imap.AppendOptions) (*imap.AppendData, error) {
@@ -78,16 +120,16 @@ func (s *store) announce() {
 	}
 }
 
-var fieldStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[!-9;-~]+[ \t]*:`) })
+var fieldStart = regexp.MustCompile(`^[!-9;-~]+[ \t]*:`)
 
 // mendHeader makes a field of each header line that is not one. imapmemserver serves a message with
 // such a line as empty, where real servers serve it whole.
 func mendHeader(raw []byte) []byte {
-	header, body := mime.SplitHeader(bytes.TrimPrefix(raw, []byte("\ufeff")))
+	header, body := mime.SplitHeader(raw)
 	mended := make([]byte, 0, len(raw))
 	for line := range bytes.Lines(header) {
 		continues := len(mended) > 0 && (line[0] == ' ' || line[0] == '\t')
-		if !continues && !fieldStart().Match(line) {
+		if !continues && !fieldStart.Match(line) {
 			mended = append(mended, "X-Malformed-Line: "...)
 		}
 		mended = append(mended, bytes.ReplaceAll(bytes.TrimRight(line, "\r\n"), []byte("\r"), []byte(" "))...)

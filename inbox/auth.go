@@ -6,7 +6,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/latchkey/latchkey/internal/human"
 )
@@ -53,13 +52,13 @@ func (Auth) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, human.Mask) }
 func (Auth) MarshalText() ([]byte, error) { return []byte(human.Mask), nil }
 
 // gmailGroups matches an app password as Gmail shows it.
-var gmailGroups = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z]{4}(\p{Zs}[a-z]{4}){3}$`) })
+var gmailGroups = regexp.MustCompile(`^[a-z]{4}(\p{Zs}[a-z]{4}){3}$`)
 
 // spellings returns what the password may be, the likeliest first.
 func (a Auth) spellings() []string {
 	typed := strings.Trim(a.password(), "\r\n")
 	tidy := unquote(typed)
-	if gmailGroups().MatchString(tidy) {
+	if gmailGroups.MatchString(tidy) {
 		tidy = strings.Join(strings.Fields(tidy), "")
 	}
 	if tidy == typed || tidy == "" {

@@ -140,17 +140,27 @@ func (g *grant) explainAnswer(answer *oauth2.RetrieveError) error {
 		return g.unreachable(source.Permanent, reason, "Check that "+tokenURLVar+" is the token endpoint itself; no redirect is followed.")
 	}
 
-	check := clientIDVar + " and " + clientSecretVar
-	switch {
-	case code == "invalid_scope":
-		check = scopesVar
-	case code == "invalid_grant" && g.refreshToken != "":
-		check = "that " + refreshTokenVar + " is current and was issued to this client"
-	case code == "unsupported_grant_type" && g.refreshToken == "":
-		check = "whether the provider needs " + refreshTokenVar + ", as Google does"
-	}
 	return tokenError(source.Permanent, ErrLogin,
-		fmt.Sprintf("IMAP login failed — %s refused the OAuth2 grant: %s. Check %s.", g.endpoint.Host, g.quote(reason), check))
+		fmt.Sprintf("IMAP login failed — %s refused the OAuth2 grant: %s. Check %s.", g.endpoint.Host, g.quote(reason), g.suspect(answer)))
+}
+
+// suspect names the setting that a refusal is most likely due to.
+func (g *grant) suspect(answer *oauth2.RetrieveError) string {
+	code, words := answer.ErrorCode, strings.ToLower(answer.ErrorDescription)
+	switch {
+	case code == "invalid_client":
+	case code == "invalid_scope", code == "invalid_resource", code == "invalid_target", strings.Contains(words, "scope"):
+		return scopesVar
+	case code == "invalid_grant" && g.refreshToken != "":
+		return "that " + refreshTokenVar + " is current and was issued to this client"
+	case code == "unsupported_grant_type" && g.refreshToken == "":
+		return "whether the provider needs " + refreshTokenVar + ", as Google does"
+	case strings.Contains(words, "tenant") && code == "invalid_request":
+		return "the tenant in " + tokenURLVar
+	case code != "" && code != "unauthorized_client" && !strings.Contains(words, "client"):
+		return "the IMAP_OAUTH2 variables against that reason"
+	}
+	return clientIDVar + " and " + clientSecretVar
 }
 
 func (g *grant) unreachable(fault source.Fault, cause, advice string) error {

@@ -48,6 +48,11 @@ func TestOnlyARefusedGrantIsALoginError(t *testing.T) {
 	}{
 		{401, `{"error":"invalid_client","error_description":"AADSTS7000215: Bad secret.\r\nTrace ID: 7"}`, "AADSTS7000215: Bad secret. Trace ID: 7. Check IMAP_OAUTH2_CLIENT_ID", ErrLogin, false},
 		{400, `{"error":"invalid_scope"}`, "grant: invalid_scope. Check IMAP_OAUTH2_SCOPES", ErrLogin, false},
+		{400, `{"error":"invalid_resource","error_description":"No such resource in the tenant."}`, "Check IMAP_OAUTH2_SCOPES", ErrLogin, false},
+		{400, `{"error":"invalid_request","error_description":"The parameter 'scope' is missing."}`, "Check IMAP_OAUTH2_SCOPES", ErrLogin, false},
+		{400, `{"error":"invalid_request","error_description":"Tenant 'x' not found."}`, "Check the tenant in IMAP_OAUTH2_TOKEN_URL", ErrLogin, false},
+		{400, `{"error":"invalid_request","error_description":"client_secret is missing."}`, "and IMAP_OAUTH2_CLIENT_SECRET", ErrLogin, false},
+		{400, `{"error":"invalid_request"}`, "Check the IMAP_OAUTH2 variables", ErrLogin, false},
 		{200, `{"error":"access_denied"}`, "access_denied", ErrLogin, false},
 		{401, ``, "HTTP 401", ErrLogin, false},
 		{429, `{"error":"slow_down"}`, "busy — slow_down", ErrBusy, true},

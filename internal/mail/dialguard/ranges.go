@@ -4,7 +4,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A reach says who may dial an address.
@@ -12,7 +11,7 @@ type reach int
 
 const (
 	public   reach = iota
-	internal       // only with the caller's leave
+	internal       // only if the caller allows it
 	metadata       // nobody
 )
 
@@ -45,16 +44,10 @@ var (
 	localWrappers = prefixes("::/96", "::ffff:0:0:0/96", "64:ff9b:1::/48")
 )
 
-// prefixes returns a test for membership of the ranges, which are parsed on first use.
+// prefixes returns a test for membership of the ranges.
 func prefixes(ranges ...string) func(netip.Addr) bool {
-	parsed := sync.OnceValue(func() (all []netip.Prefix) {
-		for _, r := range ranges {
-			all = append(all, netip.MustParsePrefix(r))
-		}
-		return all
-	})
 	return func(addr netip.Addr) bool {
-		return slices.ContainsFunc(parsed(), func(p netip.Prefix) bool { return p.Contains(addr) })
+		return slices.ContainsFunc(ranges, func(r string) bool { return netip.MustParsePrefix(r).Contains(addr) })
 	}
 }
 

@@ -213,6 +213,9 @@ func (c *client) refusal(resp *http.Response) *source.Error {
 	words, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status says enough without them
 	status := fmt.Sprintf("HTTP %d %s%s", resp.StatusCode, http.StatusText(resp.StatusCode), c.redirection(resp))
 	switch code := resp.StatusCode; {
+	case code == http.StatusForbidden && strings.Contains(string(words), "Host header"):
+		return source.Unreachable(source.Permanent, c.name(), status+": it does not allow the host name "+c.quote(resp.Request.URL.Hostname()),
+			"Add that name to Mailpit's --allowed-hosts, or use one that is there.")
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		return &source.Error{
 			Text:   fmt.Sprintf("Login to %s failed (%s). %s", c.name(), status, c.loginAdvice(resp)),

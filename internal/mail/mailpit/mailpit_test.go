@@ -127,7 +127,7 @@ func TestALookIsOneSmallRequest(t *testing.T) {
 			if look == 4 {
 				s.store(5000)
 			}
-			_, err := top(t.Context(), m, source.Overlap)
+			_, err := top(t.Context(), m, 16)
 			require.NoError(t, err)
 		}
 		assert.Equal(t, []int{8, 8, 8, 8}, s.limits, "with %d mails", held)
@@ -248,6 +248,16 @@ func TestAnotherServerIsNamedAsSuch(t *testing.T) {
 		assert.ErrorIs(t, err, source.ErrUnreachable)
 		assert.Equal(t, source.Permanent, source.Details(err).Fault)
 	}
+}
+
+func TestAHostThatIsNotAllowedIsNoFailedLogin(t *testing.T) {
+	_, err := top(t.Context(), open(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "Blocked due to disallowed Host header", http.StatusForbidden)
+	})), 1)
+	assert.ErrorIs(t, err, source.ErrUnreachable)
+	assert.NotErrorIs(t, err, source.ErrLogin)
+	assert.ErrorContains(t, err, "host name 127.0.0.1). Add that name to Mailpit's --allowed-hosts")
+	assert.Equal(t, source.Permanent, source.Details(err).Fault)
 }
 
 func TestABusyServerSaysWhenToTryAgain(t *testing.T) {

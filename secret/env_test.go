@@ -45,6 +45,21 @@ func TestLoadEnvNamesEachBadVariableAndLoadsTheRest(t *testing.T) {
 	assert.Equal(t, map[string]secret.Kind{"GOOD": "text"}, kinds(s))
 }
 
+func TestLoadEnvNeverTakesAReferenceForTheSecret(t *testing.T) {
+	t.Setenv("LKOTHER", password)
+	for value, refused := range map[string]bool{
+		"$LKOTHER": true, "${LKOTHER}": true, "$(LKOTHER)": true, "%LKOTHER%": true, "op://ci/shop/password": true,
+		"$LKUNSET": false, "pa$LKOTHER": false, "$LKOTHER!": false, "shop://ci": false,
+	} {
+		t.Setenv("LKTEST_PASSWORD", value)
+		s := secret.NewStore()
+		err := s.LoadEnv("LKTEST")
+		_, stored := s.Get("PASSWORD")
+		assert.Equal(t, refused, err != nil, value)
+		assert.Equal(t, refused, !stored, value)
+	}
+}
+
 func TestLoadEnvRefusesAnEmptyPrefix(t *testing.T) {
 	for _, prefix := range []string{"", " ", "_"} {
 		assert.ErrorContains(t, secret.NewStore().LoadEnv(prefix), "needs a prefix")
@@ -84,7 +99,9 @@ func TestDetectTOTPKeysNeedsBothTheWordAndAKey(t *testing.T) {
 
 			plain := secret.NewStore()
 			require.NoError(t, plain.LoadEnv("LKTEST"))
-			assert.Equal(t, secret.KindText, kinds(plain)[name], "without the option")
+			assert.Equal(t, tc.want, kinds(plain)[name], "LoadEnv needs no option")
+			require.NoError(t, plain.Set(name, tc.value))
+			assert.Equal(t, secret.KindText, kinds(plain)[name], "Set does")
 		})
 	}
 }

@@ -54,7 +54,9 @@ func (k *Key) Code(ctx context.Context, opts ...Option) (Code, error) {
 	}
 	o := options{minValidity: defaultMinValidity}
 	for _, opt := range opts {
-		opt(&o)
+		if opt != nil {
+			opt(&o)
+		}
 	}
 	for misses := 0; misses < maxMisses && o.minValidity < k.period; {
 		if err := ctx.Err(); err != nil {

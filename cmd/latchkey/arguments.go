@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/latchkey/latchkey/internal/cli/settings"
 )
 
 // A duration is a flag's length of time, which is not negative.
@@ -69,7 +69,9 @@ func usageError(root *kong.Node, err error) error {
 	case len(command.Children) > 0 && (stray || strings.HasPrefix(text, "expected one of")):
 		var names []string
 		for _, child := range command.Children {
-			names = append(names, child.Name)
+			if !child.Hidden {
+				names = append(names, child.Name)
+			}
 		}
 		text = "give one of the commands " + strings.Join(names, ", ")
 	case stray:
@@ -92,6 +94,24 @@ func readFile[T any](path string, read func(io.Reader) (T, error)) (result T, er
 }
 
 // decoded reads text that may start with a byte order mark, as Windows programs write it.
-func decoded(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+func decoded(r io.Reader) io.Reader { return settings.Decoded(r) }
+
+// readValue asks for a secret on a terminal. Otherwise it reads up to limit bytes of standard input,
+// without the last line end that an editor or echo adds.
+func readValue(prompt string, limit int) (string, error) {
+	if isTerminal(os.Stdin) {
+		return ask(prompt)
+	}
+	data, err := io.ReadAll(io.LimitReader(settings.Decoded(os.Stdin), int64(limit)+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > limit {
+		return "", fmt.Errorf("the value is over the limit of %d KiB", limit>>10)
+	}
+	value, ok := strings.CutSuffix(string(data), "\r\n")
+	if !ok {
+		value = strings.TrimSuffix(value, "\n")
+	}
+	return value, nil
 }

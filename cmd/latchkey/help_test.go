@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,7 +15,9 @@ import (
 func commands(node *kong.Node) []*kong.Node {
 	all := []*kong.Node{node}
 	for _, child := range node.Children {
-		all = append(all, commands(child)...)
+		if !child.Hidden {
+			all = append(all, commands(child)...)
+		}
 	}
 	return all
 }
@@ -32,8 +35,10 @@ func TestEveryCommandsHelpHasAnExampleAndNoSecret(t *testing.T) {
 
 func TestTheManualNamesEveryFlag(t *testing.T) {
 	var manual string
-	for _, page := range []string{"command.md", "agents.md"} {
-		text, err := os.ReadFile("../../docs/" + page)
+	pages, err := filepath.Glob("../../docs/*.md")
+	require.NoError(t, err)
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
 		require.NoError(t, err)
 		manual += string(text)
 	}

@@ -1,22 +1,24 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/mail"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/latchkey/latchkey/inbox"
-	"github.com/latchkey/latchkey/internal/cli/terminal"
+	"github.com/latchkey/latchkey/internal/cli/settings"
+	"github.com/latchkey/latchkey/internal/credential"
+	"github.com/latchkey/latchkey/internal/runfolder/runmail"
 )
 
 type mailCommand struct {
 	Wait    mailWaitCommand    `cmd:"" help:"Wait for a mail, and print it, its code or its link."`
-	Address mailAddressCommand `cmd:"" help:"Print a new address that reaches the same mailbox as BASE."`
+	None    mailNoneCommand    `cmd:"" help:"Make sure that no such mail comes."`
+	List    mailListCommand    `cmd:"" help:"Print the mail that came to addresses, masked."`
+	Address mailAddressCommand `cmd:"" help:"Print a new address that reaches the mailbox."`
 	Mark    mailMarkCommand    `cmd:"" help:"Print the present moment in the mailbox, for wait --after."`
 	Check   mailCheckCommand   `cmd:"" help:"Test the mailbox's settings."`
 	Parse   mailParseCommand   `cmd:"" help:"Print a saved mail, its code or its link."`
@@ -32,7 +34,7 @@ Example:
 }
 
 // withInbox calls use on the mailbox that the environment names, and shows what is going on meanwhile.
-func withInbox[T any](s *session, activity string, use func(*inbox.Inbox) (T, error)) (result T, err error) {
+func withInbox[T any](s *session, activity string, use func(runmail.Reader) (T, error)) (result T, err error) {
 	if err := s.load(); err != nil { // to mask the secrets
 		return result, err
 	}
@@ -43,94 +45,52 @@ func withInbox[T any](s *session, activity string, use func(*inbox.Inbox) (T, er
 		return result, err
 	}
 	defer mailbox.Close()
-	stop := terminal.Progress(func(elapsed time.Duration) string { return fmt.Sprint(activity, ": ", elapsed) })
+	stop := showProgress(func(elapsed time.Duration) string { return fmt.Sprint(activity, ": ", elapsed) })
 	defer stop()
-	result, err = use(mailbox)
+	result, err = use(runmail.Reader{Mailbox: mailbox, Folder: s.folder})
 	if errors.Is(err, inbox.ErrUnreachable) && os.Getenv("INBOX_DIR") != "" {
 		err = &exitError{statusUsage, err} // a folder has no server that could fail
 	}
 	return result, err
 }
 
-type mailWaitCommand struct {
-	To      string    `help:"The whole address that it was sent to." placeholder:"ADDRESS"`
-	From    string    `help:"Text in the sender's name or address." placeholder:"TEXT"`
-	Subject string    `help:"Text in the subject." placeholder:"TEXT"`
-	Body    string    `help:"Text in the body." placeholder:"TEXT"`
-	After   string    `help:"Take only mail that arrived after this mark, from \"latchkey mail mark\" or --json." placeholder:"MARK"`
-	Since   *duration `help:"How old the mail may be (default: 10m, or no limit with --after)." placeholder:"DURATION"`
-	Wait    duration  `help:"How long to wait; 0 looks once (default: ${default})." default:"30s" placeholder:"DURATION"`
-	Print   partFlags `embed:""`
+type mailListCommand struct {
+	To []string `required:"" help:"A whole address. May be repeated." placeholder:"ADDRESS" sep:"none"`
 }
 
-func (*mailWaitCommand) Help() string {
-	return `It takes the newest mail that matches every flag; with --code or --link, the newest that holds one. If none comes, it prints the near misses on standard error and exits with 1.
+func (*mailListCommand) Help() string {
+	return `It is for the report of a failed test: secrets, codes and the tokens of links are masked. It prints the last 20 mails to each address since the run began, or in the last ten minutes, oldest first.
 
 Example:
 
-	mark=$(latchkey mail mark)
-	curl -d email=qa@example.com http://localhost:3000/login
-	latchkey mail wait --to qa@example.com --after "$mark" --code`
+	latchkey mail list --to qa+run7@example.com`
 }
 
-func (c *mailWaitCommand) Run(ctx context.Context, s *session) error {
-	query, err := c.query()
-	if err != nil {
-		return err
-	}
-	msg, err := withInbox(s, fmt.Sprint("Waiting up to ", time.Duration(c.Wait), " for mail"), func(mailbox *inbox.Inbox) (*inbox.Message, error) {
-		return mailbox.Latest(ctx, query)
-	})
-	if none, ok := errors.AsType[*inbox.NoMessageError](err); ok {
-		return c.explain(s, none)
-	} else if errors.Is(err, inbox.ErrInvalidMark) {
-		return fmt.Errorf(`--after: %w: take a new one with "latchkey mail mark", under the same settings`, inbox.ErrInvalidMark)
-	} else if err != nil {
-		return err
-	}
-	return c.Print.print(s, msg)
-}
-
-func (c *mailWaitCommand) query() (inbox.Query, error) {
-	query := inbox.Query{
-		Recipient: c.To, From: c.From, Subject: c.Subject, Body: c.Body,
-		Wait: cmp.Or(time.Duration(c.Wait), inbox.NoWait),
-	}
-	if c.Since != nil {
-		if query.Since = time.Duration(*c.Since); query.Since == 0 { // to the inbox, that is the default
-			return query, errors.New(`--since must be above 0; for new mail only, give --after what "latchkey mail mark" printed`)
+func (c *mailListCommand) Run(ctx context.Context, s *session) error {
+	for _, address := range c.To {
+		if err := checkAddress(address); err != nil {
+			return err
 		}
 	}
-	if c.To != "" && !strings.Contains(c.To, "@") {
-		return query, errors.New("--to must be a whole address, such as qa@example.com")
+	mails, err := withInbox(s, "Reading", func(r runmail.Reader) ([]*inbox.Message, error) { return r.List(ctx, c.To) })
+	if err != nil || len(mails) == 0 {
+		return err
 	}
-	if err := query.After.UnmarshalText([]byte(c.After)); err != nil {
-		return query, fmt.Errorf("--after needs what \"latchkey mail mark\" printed: %w", err)
+	var texts []string
+	for _, msg := range mails {
+		texts = append(texts, readable(msg))
+		s.mask(runmail.Giveaways(msg)...)
 	}
-	if c.Print.part() != "" {
-		query.Match = func(msg *inbox.Message) bool {
-			_, ok := c.Print.find(msg)
-			return ok
-		}
+	text := strings.Join(texts, "\n\n----\n\n")
+	s.mask(credential.Values(text)...)
+	if err := s.folder.Follow(s.learn).CatchUp(); err != nil {
+		return err
 	}
-	return query, nil
-}
-
-// explain masks the near misses before their text is cut short, after which a secret might not be
-// recognised, and speaks of the flags in place of the query's Match.
-func (c *mailWaitCommand) explain(s *session, none *inbox.NoMessageError) error {
-	for i, miss := range none.NearMisses {
-		none.NearMisses[i].Subject, none.NearMisses[i].From = s.scrubber().String(miss.Subject), s.scrubber().String(miss.From)
-	}
-	if part := c.Print.part(); part != "" {
-		none.Query.Match = nil
-		return fmt.Errorf("%w\nWith --%s, a mail that holds no %[2]s is passed over", none, part)
-	}
-	return none
+	return printLine(s.forPeople(text))
 }
 
 type mailAddressCommand struct {
-	Base string `arg:"" help:"An address whose server takes plus addressing, or @DOMAIN for a catch-all domain."`
+	Base string `arg:"" optional:"" help:"An address whose server takes plus addressing, or @DOMAIN for a catch-all domain (default: the fake mailbox's, or LATCHKEY_RECIPIENT, or IMAP_USERNAME)."`
 }
 
 func (*mailAddressCommand) Help() string {
@@ -141,12 +101,16 @@ Example, which prints an address such as qa+k3v9q2m7xw@example.com:
 	latchkey mail address qa@example.com`
 }
 
-func (c *mailAddressCommand) Run() error {
-	address := inbox.UniqueAddress(c.Base)
-	if _, err := mail.ParseAddress(address); err != nil {
+func (c *mailAddressCommand) Run() (err error) {
+	if c.Base == "" {
+		if c.Base, err = settings.BaseAddress(); err != nil {
+			return fmt.Errorf("%w, or give BASE", err)
+		}
+	}
+	if !settings.IsBaseAddress(c.Base) {
 		return errors.New("BASE must be an address such as qa@example.com, or a domain such as @example.com")
 	}
-	return printLine(address)
+	return printLine(inbox.UniqueAddress(c.Base))
 }
 
 type mailMarkCommand struct{}
@@ -161,7 +125,7 @@ Example:
 }
 
 func (*mailMarkCommand) Run(ctx context.Context, s *session) error {
-	mark, err := withInbox(s, "Connecting", func(mailbox *inbox.Inbox) (inbox.Mark, error) { return mailbox.Mark(ctx) })
+	mark, err := withInbox(s, "Connecting", func(r runmail.Reader) (inbox.Mark, error) { return r.Mailbox.Mark(ctx) })
 	if err != nil {
 		return err
 	}
@@ -179,11 +143,11 @@ Example:
 }
 
 func (*mailCheckCommand) Run(ctx context.Context, s *session) error {
-	status, err := withInbox(s, "Connecting", func(mailbox *inbox.Inbox) (inbox.Status, error) { return mailbox.Check(ctx) })
+	status, err := withInbox(s, "Connecting", func(r runmail.Reader) (inbox.Status, error) { return r.Mailbox.Check(ctx) })
 	if err != nil {
 		return err
 	}
-	return printLine(terminal.Line(status.String()))
+	return printLine(plainLine(status.String()))
 }
 
 type mailParseCommand struct {

@@ -24,6 +24,7 @@ type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Run    runCommand    `cmd:"" help:"Run a command with its output masked, and clean the files that it leaves."`
+	Mask   maskCommand   `cmd:"" help:"Mask the value on standard input for the rest of the run."`
 	TOTP   totpCommand   `cmd:"" name:"totp" help:"Print the current 2FA code."`
 	Mail   mailCommand   `cmd:"" help:"Read the mail that a sign-in sends."`
 	Scrub  scrubCommand  `cmd:"" help:"Mask the secrets in a stream or in files, or check that there are none."`
@@ -88,7 +89,7 @@ func execute(ctx context.Context, s *session, args []string) error {
 	if err := refuseEmpty(command); err != nil {
 		return err
 	}
-	if err := s.configure(line.EnvFile, line.Vault); err != nil {
+	if err := s.configure(&line); err != nil {
 		return err
 	}
 	return command.Run(s)

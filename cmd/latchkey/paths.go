@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,11 +12,35 @@ import (
 
 // checkPattern refuses a pattern that would miss files which its author meant.
 func checkPattern(pattern string) error {
+	if !isMissing(pattern) {
+		return nil
+	}
 	if strings.Contains(pattern, "**") {
 		return errors.New("** is not supported: name the folder, which is cleaned with all that is below it")
 	}
 	_, err := path.Match(filepath.ToSlash(pattern), "") // unlike filepath.Match, it checks all of the pattern
 	return err
+}
+
+// expand returns the paths that the patterns name at this moment, and the patterns that name none. A shell
+// cannot expand one for files that are yet to be written, so that is done here.
+func expand(patterns []string) (paths, missing []string) {
+	for _, pattern := range patterns {
+		if !isMissing(pattern) {
+			paths = append(paths, pattern)
+		} else if matches, _ := filepath.Glob(pattern); matches != nil {
+			paths = append(paths, matches...)
+		} else {
+			missing = append(missing, pattern)
+		}
+	}
+	return paths, missing
+}
+
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	// Windows calls a name with * or ? invalid.
+	return errors.Is(err, fs.ErrNotExist) || err != nil && strings.ContainsAny(path, "*?")
 }
 
 // checkSearchable fails unless path is a file or a folder. Anything else would pass the gate unread.
@@ -27,38 +52,12 @@ func checkSearchable(path string) error {
 	return err
 }
 
-// protectSources fails if masking paths in place could destroy the secrets at their source: in an env
-// file, or in a project's folder, where the only copy of a vault's key may lie.
-func (s *session) protectSources(paths []string) error {
-	const cure = "name only the folders of the output"
+// refuseCheckouts fails for a project's own folder, whose source files masking would rewrite.
+func refuseCheckouts(paths []string) error {
 	for _, path := range paths {
-		for _, envFile := range s.envFiles {
-			if holds(path, envFile) {
-				return fmt.Errorf("masking %s would overwrite the secrets in --env-file %s: %s", path, envFile, cure)
-			}
-		}
-		for _, sign := range []string{".git", ".env"} {
-			if _, err := os.Lstat(filepath.Join(path, sign)); err == nil {
-				return fmt.Errorf("the folder %s has a %s, and masking would overwrite the secrets that a project keeps: %s", path, sign, cure)
-			}
+		if _, err := os.Lstat(filepath.Join(path, ".git")); err == nil {
+			return fmt.Errorf("the folder %s has a .git, and masking would rewrite the project's own files: name only the folders of the output", path)
 		}
 	}
 	return nil
-}
-
-// holds reports whether path is file, or a folder above it.
-func holds(path, file string) bool {
-	outer, err := os.Stat(path)
-	if err != nil {
-		return false
-	}
-	// If either call fails, the search below finds nothing.
-	file, _ = filepath.Abs(file)
-	file, _ = filepath.EvalSymlinks(file)
-	for last := ""; file != last; last, file = file, filepath.Dir(file) {
-		if info, err := os.Stat(file); err == nil && os.SameFile(info, outer) {
-			return true
-		}
-	}
-	return false
 }

@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/latchkey/latchkey/inbox"
-	"github.com/latchkey/latchkey/internal/cli/terminal"
 	"github.com/latchkey/latchkey/internal/human"
+	"github.com/latchkey/latchkey/internal/mail/mime"
+	"github.com/latchkey/latchkey/internal/runfolder/runmail"
 )
 
 // printLine writes an answer to standard output.
@@ -33,33 +34,25 @@ type partFlags struct {
 	JSON bool `name:"json" help:"Print the whole mail as JSON." xor:"part"`
 }
 
-// part returns "code" or "link" when only that is wanted, and otherwise "".
-func (f partFlags) part() string {
+func (f partFlags) part() runmail.Part {
 	switch {
 	case f.Code:
-		return "code"
+		return runmail.Code
 	case f.Link:
-		return "link"
+		return runmail.Link
+	default:
+		return runmail.Whole
 	}
-	return ""
-}
-
-// find returns the wanted part of msg.
-func (f partFlags) find(msg *inbox.Message) (string, bool) {
-	if f.Code {
-		return msg.Code()
-	}
-	return msg.Link()
 }
 
 func (f partFlags) print(s *session, msg *inbox.Message) error {
 	switch {
 	case f.JSON:
 		return printJSON(newMailJSON(msg))
-	case f.part() == "":
+	case f.part() == runmail.Whole:
 		return printLine(s.forPeople(readable(msg)))
 	}
-	found, ok := f.find(msg)
+	found, ok := f.part().Of(msg)
 	if !ok {
 		return &exitError{statusBadNews, fmt.Errorf("the mail holds no %s; leave out --%[1]s to read it", f.part())}
 	}
@@ -84,7 +77,7 @@ func readable(msg *inbox.Message) string {
 		{"Link:", link},
 	} {
 		if field.value != "" {
-			fmt.Fprintf(&out, "%-8s %s\n", field.name, terminal.Line(field.value))
+			fmt.Fprintf(&out, "%-8s %s\n", field.name, plainLine(field.value))
 		}
 	}
 	return out.String() + "\n" + strings.TrimSpace(msg.Text)
@@ -92,18 +85,19 @@ func readable(msg *inbox.Message) string {
 
 // mailJSON is the output of --json. Scripts depend on it, so a field may be added but never changed.
 type mailJSON struct {
-	From     string     `json:"from"`
-	To       []string   `json:"to"`
-	Subject  string     `json:"subject"`
-	Date     time.Time  `json:"date,omitzero"`
-	Received time.Time  `json:"received,omitzero"`
-	Code     string     `json:"code,omitempty"`
-	Link     string     `json:"link,omitempty"`
-	Codes    []string   `json:"codes"`
-	Links    []linkJSON `json:"links"`
-	Text     string     `json:"text"`
-	HTML     string     `json:"html"`
-	Mark     string     `json:"mark,omitempty"`
+	From     string              `json:"from"`
+	To       []string            `json:"to"`
+	Subject  string              `json:"subject"`
+	Date     time.Time           `json:"date,omitzero"`
+	Received time.Time           `json:"received,omitzero"`
+	Code     string              `json:"code,omitempty"`
+	Link     string              `json:"link,omitempty"`
+	Codes    []string            `json:"codes"`
+	Links    []linkJSON          `json:"links"`
+	Text     string              `json:"text"`
+	HTML     string              `json:"html"`
+	Headers  map[string][]string `json:"headers"`
+	Mark     string              `json:"mark,omitempty"`
 }
 
 type linkJSON struct {
@@ -116,12 +110,17 @@ func newMailJSON(msg *inbox.Message) mailJSON {
 		From: msg.From, Subject: msg.Subject, Date: msg.Date, Received: msg.Received,
 		Text: msg.Text, HTML: msg.HTML, Mark: msg.Mark.String(),
 		// An empty list is [] and never null.
-		To: append([]string{}, msg.To...), Codes: append([]string{}, msg.Codes...), Links: []linkJSON{},
+		To: append([]string{}, msg.To...), Codes: append([]string{}, msg.Codes...), Links: []linkJSON{}, Headers: map[string][]string{},
 	}
 	out.Code, _ = msg.Code()
 	out.Link, _ = msg.Link()
 	for _, link := range msg.Links {
 		out.Links = append(out.Links, linkJSON{URL: link.URL, Text: link.Text})
+	}
+	for name, values := range msg.Header {
+		for _, value := range values {
+			out.Headers[name] = append(out.Headers[name], mime.DecodeField(value))
+		}
 	}
 	return out
 }

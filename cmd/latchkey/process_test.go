@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,7 +37,7 @@ func latchkeyCommand(t *testing.T, args ...string) *exec.Cmd {
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "latchkey", args...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GORACE=" + os.Getenv("GORACE"), "LATCHKEY_SECRET_PASSWORD=" + password}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GORACE=" + os.Getenv("GORACE"), "TMPDIR=" + t.TempDir(), "LATCHKEY_SECRET_PASSWORD=" + password}
 	return cmd
 }
 
@@ -96,6 +97,95 @@ func TestOnATerminalTheCommandReadsTheKeyboardAndGetsCtrlCOnce(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(shown.String(), "interrupt"))
 }
 
+func TestOnATerminalTheCommandKeepsItsColoursAndItsWidth(t *testing.T) {
+	cmd := latchkeyCommand(t, "run", "--", "sh", "-c", `test -t 1 && test -t 2 && printf '\033[31m%s\033[0m\n' "$LATCHKEY_SECRET_PASSWORD"; stty size <&1`)
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 31, Cols: 97})
+	require.NoError(t, err)
+	defer terminal.Close()
+	shown, _ := io.ReadAll(terminal) // a terminal ends with an error
+	assert.Equal(t, "\x1b[31m••••\x1b[0m\r\n31 97\r\n", string(shown))
+	assert.Equal(t, 0, exitStatus(cmd))
+}
+
+func TestCtrlCReachesACommandThatHasTakenItsOwnGroup(t *testing.T) {
+	cmd := latchkeyCommand(t, "run", "--", testenv.Program(t, "timeout", "coreutils"), "600",
+		"sh", "-c", `trap 'exit 7' INT; echo ready; while :; do sleep 0.05; done`)
+	typeIn, shown := onTerminal(t, cmd)
+	shown.Await(t, "ready")
+	typeIn("\x03")
+	assert.Equal(t, 7, exitStatus(cmd))
+}
+
+// startWithOutput starts cmd, and returns what it and its descendants write to either stream.
+func startWithOutput(t *testing.T, cmd *exec.Cmd) *testenv.Output {
+	t.Helper()
+	shown := &testenv.Output{}
+	cmd.Stdout, cmd.Stderr = shown, shown
+	require.NoError(t, cmd.Start())
+	return shown
+}
+
+const dailyKey = "LATCHKEY_SECRET_TOTP=otpauth://totp/x?secret=MFRGGZDFMZTWQ2LK&period=86400"
+
+func TestAWaiterSaysWhyItWaitsAndEndsWithItsCaller(t *testing.T) {
+	cmd := latchkeyCommand(t, "run", "--", "sh", "-c", `
+		latchkey totp
+		sh -c 'latchkey totp --wait 48h & read -r line'
+		read -r line`)
+	cmd.Env = append(cmd.Env, dailyKey)
+	input, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	shown := startWithOutput(t, cmd)
+	shown.Await(t, "since this one was already handed out")
+	_, err = io.WriteString(input, "\n")
+	require.NoError(t, err)
+	shown.Await(t, "the caller has gone")
+	require.NoError(t, input.Close())
+	exitStatus(cmd)
+}
+
+func TestAWaiterEndsWhenItsRunIsKilled(t *testing.T) {
+	// The waiter writes past the run, to this test, and its parent lives on.
+	cmd := latchkeyCommand(t, "run", "--", "sh", "-c", `exec >&3 2>&3; latchkey totp; latchkey totp --wait 48h; echo "status $?"`)
+	cmd.Env = append(cmd.Env, dailyKey)
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	defer r.Close()
+	shown := &testenv.Output{}
+	go func() { _, _ = io.Copy(shown, r) }()
+	cmd.ExtraFiles = []*os.File{w}
+	require.NoError(t, errors.Join(cmd.Start(), w.Close()))
+	shown.Await(t, "already handed out")
+	require.NoError(t, cmd.Process.Kill())
+	exitStatus(cmd)
+	shown.Await(t, "has ended\nstatus 130")
+}
+
+func TestAWaitThatASignalStopsPrintsItsNearMisses(t *testing.T) {
+	server := inboxtest.New(t)
+	require.NoError(t, server.Deliver(inboxtest.Mail{To: "ana@example.com", Subject: "Welcome"}))
+	mailbox, err := server.Environ()
+	require.NoError(t, err)
+	cmd := latchkeyCommand(t, "mail", "wait", "--wait", "2m", "--to", "ana@example.com", "--subject", "Reset")
+	cmd.Env = append(cmd.Env, mailbox...)
+	_, shown := onTerminal(t, cmd)
+	shown.Await(t, "Waiting up to")
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+	shown.Await(t, `another subject: "Welcome"`)
+	assert.Equal(t, 143, exitStatus(cmd))
+}
+
+func TestARunDoesNotWaitForAMailboxThatNeverAnswers(t *testing.T) {
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer silent.Close()
+	cmd := latchkeyCommand(t, "run", "--", "echo", "ran")
+	cmd.Env = append(cmd.Env, "INBOX_MAILPIT_URL=http://"+silent.Addr().String(), "ALLOW_INTERNAL_TARGETS=true")
+	output, err := cmd.CombinedOutput()
+	require.NoError(t, err)
+	assert.Equal(t, "ran\n", string(output))
+}
+
 func TestASlowReaderGetsAllTheOutput(t *testing.T) {
 	t.Parallel()
 	// That is more than one pipe holds, and less than two, so the command ends with output under way.
@@ -103,7 +193,7 @@ func TestASlowReaderGetsAllTheOutput(t *testing.T) {
 	output, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
-	time.Sleep(2500 * time.Millisecond) // longer than the wait for what a command leaves behind
+	time.Sleep(3500 * time.Millisecond) // longer than the wait for what a command leaves behind
 	got, err := io.ReadAll(output)
 	require.NoError(t, err)
 	assert.Len(t, got, 100000+len("the end\n"))

@@ -5,21 +5,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"os/exec"
-	"path/filepath"
 	"strings"
+	"time"
 
+	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/internal/cli/child"
-	"github.com/latchkey/latchkey/internal/cli/newkeys"
 	"github.com/latchkey/latchkey/internal/cli/settings"
-	"github.com/latchkey/latchkey/secret"
+	"github.com/latchkey/latchkey/internal/runfolder"
+	"github.com/latchkey/latchkey/internal/runfolder/runmail"
 )
+
+// markPatience is how long a run waits for the mailbox's mark. A server tells a mail's age to the second,
+// so after this long the clock tells old mail from new just as well.
+const markPatience = time.Second
 
 type runCommand struct {
 	Inbox   bool        `help:"Start a fake mail server. The command sends to SMTP_HOST and SMTP_PORT, and \"latchkey mail\" reads from it."`
 	Server  serverFlags `embed:""`
 	Clean   []string    `help:"Mask the secrets in this file, folder or pattern once the command has ended, however it ends. May be repeated." placeholder:"PATH" sep:"none"`
+	Secrets secretFlags `embed:""`
 	Files   fileFlags   `embed:""`
 	Command []string    `arg:"" passthrough:"partial" help:"The command and its arguments, after --."`
 }
@@ -43,7 +49,7 @@ func (c *runCommand) Validate() error {
 	case !c.Inbox && c.Server != serverFlags{}:
 		return errors.New("--smtp, --imap and --smtp-security need --inbox")
 	case len(c.Clean) == 0 && c.Files != fileFlags{}:
-		return errors.New("--keep-cookies and --drop-frames need --clean")
+		return errors.New("--keep-cookies, --drop-frames and --allow-unread need --clean")
 	}
 	if _, err := exec.LookPath(c.Command[0]); errors.Is(err, exec.ErrNotFound) && strings.ContainsAny(c.Command[0], "= ") {
 		// It is not repeated, as it may be TOKEN=value.
@@ -58,26 +64,35 @@ func (c *runCommand) Validate() error {
 }
 
 func (c *runCommand) Run(ctx context.Context, s *session) error {
-	store, err := s.secrets()
+	if _, err := c.Secrets.load(s); err != nil {
+		return err
+	}
+	if !s.knowsAny() && !c.Secrets.NoSecrets && !s.folder.InRun() {
+		s.say("no secrets are set, so only what is handed out or recognised is masked: " + howToSetSecrets)
+	}
+	paths, _ := expand(c.Clean)
+	if err := cmp.Or(refuseCheckouts(paths), settings.ExportSecrets(s.store)); err != nil {
+		return err
+	}
+	cmd := exec.Command(c.Command[0], c.Command[1:]...)
+	began, closeInbox, err := c.openInbox(ctx, s, cmd)
 	if err != nil {
 		return err
 	}
-	if err := s.protectSources(c.cleanPaths(func(string) {})); err != nil {
+	defer closeInbox()
+	run, err := s.begin(c.Clean, began.Time, began.Mark.String())
+	if err != nil {
 		return err
 	}
-	if err := settings.ExportSecrets(store); err != nil {
-		return err
-	}
+	s.folder, cmd.Env = run.Folder, append(cmd.Environ(), runfolder.Variable+"="+run.Path())
 
 	// No signal ends this process from here on: the files would be uploaded with their secrets.
 	signals := child.CatchSignals()
 	defer signals.Release()
-	status, err := c.runChild(s, store, signals)
-	paths := c.cleanPaths(func(path string) { s.say("--clean " + path + " does not exist, so there is nothing to clean") })
-	if len(paths) > 0 {
-		if _, cleanErr := c.Files.clean(ctx, s, paths); cleanErr != nil {
-			status, err = cmp.Or(status, statusBadNews), errors.Join(err, fmt.Errorf("cleaning failed, so do not upload the files: %w", cleanErr))
-		}
+	status, err := child.Run(cmd, func(dst io.Writer) io.WriteCloser { return s.maskedStream(dst, true) }, signals)
+	run.End()
+	if cleanErr := c.clean(ctx, s); cleanErr != nil {
+		status, err = cmp.Or(status, statusBadNews), errors.Join(err, fmt.Errorf("cleaning failed, so do not upload the files: %w", cleanErr))
 	}
 	if status == 0 {
 		return err
@@ -85,44 +100,39 @@ func (c *runCommand) Run(ctx context.Context, s *session) error {
 	return &exitError{status, err}
 }
 
-func (c *runCommand) runChild(s *session, store *secret.Store, signals child.Signals) (status int, err error) {
-	stop, err := newkeys.Listen(func(uri string) {
-		_ = store.SetTOTP("NEW_KEY", uri) // to mask it, which happens even if it is refused
-	})
+// openInbox starts the fake server for cmd, or else notes where the mail of the environment's mailbox stands.
+func (c *runCommand) openInbox(ctx context.Context, s *session, cmd *exec.Cmd) (began runmail.Moment, closeInbox func(), err error) {
+	if !c.Inbox {
+		ctx, cancel := context.WithTimeout(ctx, markPatience)
+		defer cancel()
+		mailbox, err := inbox.FromEnv()
+		if err == nil { // or else it is for "latchkey mail" to say what is wrong
+			defer mailbox.Close()
+		}
+		return runmail.Now(ctx, mailbox), func() {}, nil
+	}
+	server, variables, err := c.Server.start()
 	if err != nil {
-		s.say("a 2FA key that the command enrols will not be masked; try a shorter TMPDIR: " + err.Error())
-	} else {
-		defer stop()
+		return began, nil, err
 	}
-
-	cmd := exec.Command(c.Command[0], c.Command[1:]...)
-	if c.Inbox {
-		server, variables, err := c.Server.start()
-		if err != nil {
-			return 0, err
-		}
-		defer server.Close()
-		s.mask(server.Password())
-		cmd.Env = os.Environ()
-		for _, v := range variables {
-			cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
-		}
+	s.mask(server.Password())
+	cmd.Env = cmd.Environ()
+	for _, v := range variables {
+		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
 	}
-	return child.Run(cmd, s.scrubber(), signals)
+	return runmail.Now(ctx, nil), func() { _ = server.Close() }, nil
 }
 
-// cleanPaths returns what --clean names at this moment. A shell cannot expand a pattern for files that
-// the command has yet to write, so that is done here.
-func (c *runCommand) cleanPaths(missing func(path string)) []string {
-	var paths []string
-	for _, path := range c.Clean {
-		if _, err := os.Lstat(path); !errors.Is(err, os.ErrNotExist) {
-			paths = append(paths, path)
-		} else if matches, _ := filepath.Glob(path); matches != nil {
-			paths = append(paths, matches...)
-		} else {
-			missing(path)
-		}
+// clean knows the earlier runs too, as the gate after it will.
+func (c *runCommand) clean(ctx context.Context, s *session) error {
+	paths, missing := expand(c.Clean)
+	for _, pattern := range missing {
+		s.say("--clean " + pattern + " does not exist, so there is nothing to clean")
 	}
-	return paths
+	if len(paths) == 0 {
+		return nil
+	}
+	_, recallErr := s.recall(paths)
+	_, err := c.Files.clean(ctx, s, paths, s.folder)
+	return errors.Join(recallErr, err)
 }

@@ -1,32 +1,32 @@
 package main
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
-	"sync/atomic"
+	"strings"
 	"time"
 
-	"github.com/latchkey/latchkey/internal/cli/pipe"
-	"github.com/latchkey/latchkey/internal/cli/settings"
-	"github.com/latchkey/latchkey/internal/cli/terminal"
-	"github.com/latchkey/latchkey/scrub"
+	"github.com/latchkey/latchkey/internal/runfolder"
 	"github.com/latchkey/latchkey/scrub/artifact"
 )
 
 type scrubCommand struct {
-	Check bool      `help:"Change nothing: list the files that hold a secret, and exit with 1 if there is one."`
-	Files fileFlags `embed:""`
-	Paths []string  `arg:"" optional:"" name:"path" help:"Files and folders to mask in place. Without one, standard input goes to standard output."`
+	Check   bool        `help:"Change nothing: list the files that hold a secret, and exit with 1 unless all are fit to publish."`
+	Secrets secretFlags `embed:""`
+	Files   fileFlags   `embed:""`
+	Paths   []string    `arg:"" optional:"" name:"path" help:"Files and folders to mask in place. Without one, standard input goes to standard output."`
 }
 
 func (*scrubCommand) Help() string {
-	return `It finds secrets in their encoded forms too, and inside archives, traces and HTML reports. It cannot see into images or video.
+	return `It finds secrets in their encoded forms too, and inside archives, traces and HTML reports. It knows what "latchkey run" met here in the last day. It cannot see into images or video.
 
 Examples:
 
@@ -35,166 +35,152 @@ Examples:
 }
 
 func (c *scrubCommand) Run(ctx context.Context, s *session) error {
-	store, err := s.secrets()
+	if slices.Equal(c.Paths, []string{"-"}) {
+		c.Paths = nil
+	}
+	given, err := c.Secrets.load(s)
 	if err != nil {
 		return err
 	}
-	if len(store.List()) == 0 && len(s.credentials) == 0 {
-		s.say("no secrets are set: set " + settings.SecretPrefix + "<NAME>, or use --env-file or --vault")
+	recalled, err := s.recall(c.Paths)
+	if err != nil {
+		return err
 	}
-	if len(c.Paths) == 0 || slices.Equal(c.Paths, []string{"-"}) {
-		return c.stream(s.scrubber())
-	}
-	for _, path := range c.Paths {
-		if err := checkSearchable(path); err != nil {
-			return err
+	if !given && !recalled && !c.Secrets.NoSecrets {
+		if c.Check {
+			return errors.New("no secrets are set, so a check would prove little: " + howToSetSecrets)
 		}
+		s.say("no secrets are set: " + howToSetSecrets)
+	}
+	if len(c.Paths) == 0 {
+		return c.input(ctx, s)
 	}
 
+	paths, err := c.existingPaths(s)
+	if err != nil {
+		return err
+	}
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
-	work := c.Files.clean
+	work := c.clean
 	if c.Check {
 		work = c.Files.check
 	}
-	files, err := work(ctx, s, c.Paths)
-	for _, file := range files {
-		err = errors.Join(err, printLine(terminal.Line(file)))
+	report, err := work(ctx, s, paths)
+	for _, file := range filesOf(report.Findings) {
+		err = errors.Join(err, printLine(plainLine(file)))
 	}
 	return err
 }
 
-// stream masks or checks standard input.
-func (c *scrubCommand) stream(s *scrub.Scrubber) error {
+// existingPaths passes over a folder that the runner did not make. If there is none at all, the names or
+// the working directory are wrong, unless a run was given the same.
+func (c *scrubCommand) existingPaths(s *session) ([]string, error) {
+	paths, missing := expand(c.Paths)
+	wasToClean := func(run runfolder.Folder) bool { return run.WasToClean(missing) }
+	if len(paths) == 0 && !slices.ContainsFunc(runfolder.Records(), wasToClean) {
+		return nil, fmt.Errorf("there is no such file or folder: %s", strings.Join(missing, ", "))
+	}
+	for _, pattern := range missing {
+		if err := checkPattern(pattern); err != nil {
+			return nil, fmt.Errorf("%s: %w", pattern, err)
+		}
+		s.say(pattern + " does not exist, and is passed over")
+	}
+	for _, path := range paths {
+		if err := checkSearchable(path); err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
+}
+
+// clean leaves the same record as a run, unless it succeeds.
+func (c *scrubCommand) clean(ctx context.Context, s *session, paths []string) (artifact.Report, error) {
+	if err := refuseCheckouts(paths); err != nil {
+		return artifact.Report{}, err
+	}
+	record, err := s.begin(c.Paths, time.Now(), "")
+	if err != nil {
+		return artifact.Report{}, err
+	}
+	report, err := c.Files.clean(ctx, s, paths, record.Folder)
+	if err != nil {
+		record.End()
+	} else {
+		record.Discard()
+	}
+	return report, err
+}
+
+var (
+	// archiveStart matches a zip and a gzip, whose second byte is not UTF-8.
+	archiveStart = regexp.MustCompile(`^(?:PK\x03\x04|\x1f\x{fffd})`)
+
+	// documentStart matches a HAR and a storage state. They may show a credential long before they say that
+	// it is one, so they are masked whole, as files are.
+	documentStart = regexp.MustCompile(`^\W*\{\s*(?:"log"\s*:\s*\{|"cookies"\s*:\s*\[)`)
+)
+
+// input masks or checks standard input.
+func (c *scrubCommand) input(ctx context.Context, s *session) error {
 	if info, err := os.Stdin.Stat(); c.Check && err == nil && info.Mode()&os.ModeCharDevice != 0 {
 		// A terminal or the null device: the paths were in a variable that is not set.
 		return errors.New("there is nothing to check: name files or folders, or pipe text in")
 	}
-	text, err := textInput()
+	input := bufio.NewReaderSize(os.Stdin, streamBuffer)
+	if _, err := input.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	switch head, _ := input.Peek(input.Buffered()); { // one read only, so that a prompt is not held up
+	case archiveStart.Match(head):
+		return errors.New("standard input is an archive, and a stream is read only as text: name its file instead")
+	case c.Check || documentStart.Match(head):
+		return c.asFile(ctx, s, input)
+	}
+	out := s.maskedStream(os.Stdout, !c.Files.KeepCookies)
+	// The struct hides the WriteTo of the reader, which would copy with a smaller buffer.
+	_, err := io.CopyBuffer(out, struct{ io.Reader }{input}, make([]byte, streamBuffer))
+	return cmp.Or(err, out.Close())
+}
+
+// asFile checks or masks a private copy of the input, and so gives it the verdict that a file would get.
+func (c *scrubCommand) asFile(ctx context.Context, s *session, input io.Reader) error {
+	dir, err := runfolder.Scratch()
 	if err != nil {
 		return err
 	}
-	if c.Check {
-		return checkStream(s, text)
-	}
-	return pipe.Mask(s, os.Stdout, text)
-}
-
-// textInput returns standard input, unless it begins as a zip or a gzip does, whose secrets would pass
-// unseen. It waits for one read only, so that a prompt is not held up.
-func textInput() (io.Reader, error) {
-	pipe.Grow(os.Stdin)
-	head := make([]byte, 4)
-	n, err := os.Stdin.Read(head)
-	switch head = head[:n]; {
-	case errors.Is(err, io.EOF):
-		return bytes.NewReader(nil), nil
-	case err != nil:
-		return nil, err
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\x1f\x8b")):
-		return nil, errors.New("standard input is an archive, and a stream is read only as text: name its file instead")
-	}
-	return io.MultiReader(bytes.NewReader(head), os.Stdin), nil
-}
-
-// checkStream finds out whether masking changes the text, without keeping either version.
-func checkStream(s *scrub.Scrubber, src io.Reader) error {
-	var before, after maphash.Hash
-	after.SetSeed(before.Seed())
-	if err := pipe.Mask(s, &after, io.TeeReader(src, &before)); err != nil {
+	defer os.RemoveAll(dir)
+	file, err := os.Create(filepath.Join(dir, "input"))
+	if err != nil {
 		return err
 	}
-	if before.Sum64() != after.Sum64() {
-		return &exitError{statusBadNews, errors.New("standard input holds a secret")}
+	_, err = io.Copy(file, input)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return err
 	}
-	return nil
-}
-
-// fileFlags say how files are masked.
-type fileFlags struct {
-	KeepCookies bool `help:"In files, mask only your own secrets, and not the cookies and Authorization values of HARs, traces and storage states."`
-	DropFrames  bool `help:"Remove the screen frames from traces, since no image can be masked."`
-}
-
-// clean masks the files in place, and returns those that held a secret.
-func (f fileFlags) clean(ctx context.Context, s *session, paths []string) ([]string, error) {
-	if err := s.protectSources(paths); err != nil {
-		return nil, err
+	if _, err := s.recall(nil); err != nil { // a run that wrote the input has met more by its end
+		return err
 	}
-	report, err := f.visit(ctx, s, paths, "Cleaning", artifact.Clean)
-	masked := slices.DeleteFunc(slices.Clone(report.Findings), func(finding artifact.Finding) bool { return !finding.Masked })
-	if len(masked) > 0 {
-		s.say("masked secrets in " + count(len(filesOf(masked)), "file"))
-	}
-	return filesOf(report.Findings), errors.Join(err, judge(s, report, "delete what could not be masked"))
-}
 
-// check returns the files that hold a secret.
-func (f fileFlags) check(ctx context.Context, s *session, paths []string) ([]string, error) {
-	report, err := f.visit(ctx, s, paths, "Checking", artifact.Check)
-	return filesOf(report.Findings), errors.Join(err, judge(s, report, `"latchkey scrub" without --check masks them`))
-}
-
-// A visitor is [artifact.Clean] or [artifact.Check].
-type visitor func(context.Context, *scrub.Scrubber, []string, ...artifact.Option) (artifact.Report, error)
-
-func (f fileFlags) visit(ctx context.Context, s *session, paths []string, activity string, visit visitor) (artifact.Report, error) {
-	var percent atomic.Int32
-	opts := []artifact.Option{artifact.WithProgress(func(done float64) { percent.Store(int32(100 * done)) })}
-	if f.KeepCookies {
-		opts = append(opts, artifact.RegisteredOnly())
-	}
-	if f.DropFrames {
-		opts = append(opts, artifact.DropFrames())
-	}
-	stop := terminal.Progress(func(time.Duration) string { return fmt.Sprintf("%s: %d%%", activity, percent.Load()) })
+	ctx, stop := untilInterrupted(ctx)
 	defer stop()
-	return visit(ctx, s.scrubber(), paths, opts...)
-}
-
-// judge says where a secret remains and what could not be read. It returns an error unless the files
-// are fit to publish. A damaged archive is not: it is what a killed test leaves of its trace.
-func judge(s *session, report artifact.Report, cure string) error {
-	for _, finding := range report.Findings {
-		if !finding.Masked {
-			s.say(finding.String())
-		}
+	visit := artifact.Clean
+	if c.Check {
+		visit = artifact.Check
 	}
-	pictures, damaged := 0, false
-	for _, unread := range report.Unread {
-		switch unread.Reason {
-		case artifact.Image, artifact.Video:
-			pictures++
-		default:
-			s.say("not searched or not masked: " + unread.String())
-			damaged = damaged || unread.Reason == artifact.Damaged
-		}
-	}
-	if pictures > 0 {
-		s.say("not searched: " + count(pictures, "image or video file"))
-	}
-
+	report, err := c.Files.visit(ctx, s, []string{file.Name()}, "Reading", visit)
 	switch {
+	case err != nil:
+		return cmp.Or(context.Cause(ctx), err)
+	case report.Leaks() && len(report.Findings) > 0:
+		return &exitError{statusBadNews, errors.New("standard input holds a secret")}
 	case report.Leaks():
-		return &exitError{statusBadNews, errors.New("the files hold secrets: " + cure)}
-	case damaged:
-		return &exitError{statusBadNews, errors.New("a damaged archive may hold secrets: delete it")}
+		return &exitError{statusBadNews, errors.New("standard input could not all be read, and may hold a secret")}
+	case c.Check:
+		return nil
 	}
-	return nil
-}
-
-func filesOf(findings []artifact.Finding) []string {
-	var files []string
-	for _, finding := range findings {
-		files = append(files, finding.File)
-	}
-	slices.Sort(files)
-	return slices.Compact(files)
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	stop()
+	_, err = readFile(file.Name(), func(masked io.Reader) (int64, error) { return io.Copy(os.Stdout, masked) })
+	return err
 }

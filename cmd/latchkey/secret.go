@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/latchkey/latchkey/internal/cli/settings"
-	"github.com/latchkey/latchkey/internal/cli/terminal"
 	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/secret"
 	"github.com/latchkey/latchkey/secret/vault"
@@ -77,7 +75,7 @@ func (c *secretSetCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	value, err := readValue(c.Name)
+	value, err := readValue("Value of "+c.Name+": ", maxValue)
 	if err != nil {
 		return err
 	}
@@ -94,30 +92,10 @@ func (c *secretSetCommand) Run(ctx context.Context, s *session) error {
 	})
 }
 
-// readValue asks for the value on a terminal. Otherwise it reads standard input, without the byte
-// order mark and the last line end that an editor or echo adds.
-func readValue(name string) (string, error) {
-	if terminal.Is(os.Stdin) {
-		return ask("Value of " + name + ": ")
-	}
-	data, err := io.ReadAll(io.LimitReader(decoded(os.Stdin), maxValue+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > maxValue {
-		return "", fmt.Errorf("the value is over the limit of %d KiB", maxValue>>10)
-	}
-	value, ok := strings.CutSuffix(string(data), "\r\n")
-	if !ok {
-		value = strings.TrimSuffix(value, "\n")
-	}
-	return value, nil
-}
-
 func updateVault(ctx context.Context, s *session, key vault.Key, change func(*secret.Store) error) error {
 	ctx, stopCatching := untilInterrupted(ctx)
 	defer stopCatching()
-	stop := terminal.Progress(func(elapsed time.Duration) string { return fmt.Sprint("Updating the vault: ", elapsed) })
+	stop := showProgress(func(elapsed time.Duration) string { return fmt.Sprint("Updating the vault: ", elapsed) })
 	defer stop()
 	return explainVault(vault.Update(ctx, s.vaultPath, key, change))
 }

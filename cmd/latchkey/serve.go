@@ -9,8 +9,7 @@ import (
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/inbox/inboxtest"
-	"github.com/latchkey/latchkey/internal/cli/envfile"
-	"github.com/latchkey/latchkey/internal/cli/terminal"
+	"github.com/latchkey/latchkey/internal/cli/settings"
 )
 
 // serverFlags set up the fake mail server.
@@ -21,7 +20,7 @@ type serverFlags struct {
 }
 
 // start starts the server, and returns the variables with which to send it mail and to read that.
-func (f serverFlags) start(opts ...inboxtest.Option) (*inboxtest.Server, []envfile.Variable, error) {
+func (f serverFlags) start(opts ...inboxtest.Option) (*inboxtest.Server, []settings.Variable, error) {
 	opts = append(opts, inboxtest.ListenSMTP(f.SMTP), inboxtest.ListenIMAP(f.IMAP))
 	switch f.SMTPSecurity {
 	case inbox.StartTLS:
@@ -40,14 +39,14 @@ func (f serverFlags) start(opts ...inboxtest.Option) (*inboxtest.Server, []envfi
 	}
 
 	host, port, _ := net.SplitHostPort(server.SMTPAddr())
-	variables := []envfile.Variable{
+	variables := []settings.Variable{
 		{Name: "SMTP_ADDR", Value: server.SMTPAddr()},
 		{Name: "SMTP_HOST", Value: host},
 		{Name: "SMTP_PORT", Value: port},
 	}
 	for _, pair := range mailbox {
 		name, value, _ := strings.Cut(pair, "=")
-		variables = append(variables, envfile.Variable{Name: name, Value: value})
+		variables = append(variables, settings.Variable{Name: name, Value: value})
 	}
 	return server, variables, nil
 }
@@ -73,7 +72,7 @@ func (c *mailServeCommand) Run(ctx context.Context, s *session) error {
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	server, variables, err := c.Server.start(inboxtest.OnMail(func(msg *inbox.Message, recipients []string) {
-		s.say(terminal.Line(fmt.Sprintf("mail to %s from %s: %s", strings.Join(recipients, ", "), msg.From, msg.Subject)))
+		s.say(plainLine(fmt.Sprintf("mail to %s from %s: %s", strings.Join(recipients, ", "), msg.From, msg.Subject)))
 	}))
 	if err != nil {
 		return err

@@ -8,54 +8,77 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/latchkey/latchkey/internal/cli/settings"
-	"github.com/latchkey/latchkey/internal/cli/terminal"
-	"github.com/latchkey/latchkey/scrub"
+	"github.com/latchkey/latchkey/internal/runfolder"
 	"github.com/latchkey/latchkey/secret"
 	"github.com/latchkey/latchkey/secret/vault"
 )
 
-// A session is what every command shares: where the secrets come from, and the scrubber that keeps
-// them out of whatever the command says.
+// A session is what every command shares: where the secrets come from, the run that it belongs to, and
+// the scrubber that keeps credentials out of whatever the command says.
 type session struct {
-	envFiles  []string
-	vaultPath string
+	envFiles     []string
+	vaultPath    string
+	variables    []settings.Variable // of the environment and the env files, overridden or not
+	folder       runfolder.Folder    // the zero Folder outside a run
+	callerIsGone func() bool
+	store        *secret.Store // empty until the secrets are loaded
 
-	store       *secret.Store // empty until the secrets are loaded
-	credentials []string      // all that must be masked besides the store's secrets
-	told        int           // how many of those the store's scrubber knows
+	mu      sync.Mutex
+	known   credentialSet // all that must be masked
+	pending credentialSet // what the store's scrubber has yet to be told; many commands never need it
 }
 
 func newSession() *session {
-	return &session{store: secret.NewStore(), credentials: settings.Credentials()}
+	s := &session{
+		variables: settings.Environment(), callerIsGone: watchCaller(),
+		store: secret.NewStore(), known: credentialSet{}, pending: credentialSet{},
+	}
+	s.mask(settings.Credentials(s.variables)...)
+	return s
 }
 
-// configure adds the variables of the env files to the environment, and notes where the vault is.
-func (s *session) configure(envFiles []string, vaultPath string) error {
-	s.envFiles, s.vaultPath = envFiles, vaultPath
-	credentials, err := settings.ReadEnvFiles(envFiles)
-	s.mask(credentials...)
+// configure adds the variables of the env files to the environment, and finds the vault and the run.
+func (s *session) configure(line *commandLine) error {
+	s.envFiles, s.vaultPath = line.EnvFile, line.Vault
+	variables, err := settings.ReadEnvFiles(s.envFiles, slices.Concat(line.Run.Secrets.Secret, line.Scrub.Secrets.Secret))
+	s.variables = append(s.variables, variables...)
+	s.mask(settings.Credentials(variables)...)
+	if err != nil {
+		return fmt.Errorf("--env-file: %w", err)
+	}
+	s.folder, err = runfolder.Current()
 	return err
 }
 
-// mask keeps more credentials out of the output.
-func (s *session) mask(credentials ...string) { s.credentials = append(s.credentials, credentials...) }
-
-// scrubber returns the store's scrubber, once it knows all the credentials.
-func (s *session) scrubber() *scrub.Scrubber {
-	scrubber := s.store.Scrubber()
-	if s.told < len(s.credentials) {
-		scrubber.Add(s.credentials[s.told:]...)
-		s.told = len(s.credentials)
+// shareIf makes a command outside any run use the user's standing folder, if once is true.
+func (s *session) shareIf(once bool) (err error) {
+	if once {
+		s.folder, err = runfolder.CurrentOrStanding()
 	}
-	return scrubber
+	return err
+}
+
+// begin starts the record of a run that is to clean paths, with all that the session knows.
+func (s *session) begin(paths []string, began time.Time, mailMark string) (*runfolder.Run, error) {
+	run, err := runfolder.Begin(paths, began, mailMark)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.record(run.Folder); err != nil {
+		run.Discard()
+		return nil, err
+	}
+	return run, nil
 }
 
 // forPeople returns text masked, and without what would drive a terminal. It masks last too, since
 // dropping a control character may join a secret's halves.
 func (s *session) forPeople(text string) string {
-	return s.scrubber().String(terminal.Plain(s.scrubber().String(text)))
+	return s.scrubber().String(plainText(s.scrubber().String(text)))
 }
 
 // say prints a message on standard error.
@@ -77,12 +100,20 @@ func (s *session) load(opts ...secret.Option) error {
 	if err != nil {
 		return err
 	}
-	s.store, s.told = store, 0
 	err = settings.LoadSecrets(store)
-	// The store masks its own secrets, and telling it again would double the time to start.
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.store = store
+	s.pending.add(runfolder.Secret, s.known.values(runfolder.Secret)...)
 	for _, info := range store.List() {
-		value, _ := store.Get(info.Name)
-		s.credentials = slices.DeleteFunc(s.credentials, func(credential string) bool { return credential == value.Reveal() })
+		value, _ := settings.Reveal(store, info.Name)
+		if info.Kind == secret.KindTOTP {
+			s.known.add(runfolder.Key, value)
+		} else {
+			s.known.add(runfolder.Secret, value)
+		}
+		delete(s.pending[runfolder.Secret], value) // the store masks its own
 	}
 	return err
 }
@@ -125,7 +156,7 @@ func (s *session) vaultKey() (vault.Key, error) {
 		return key, nil
 	case passphrase != "":
 		return vault.Passphrase(passphrase), nil
-	case terminal.Is(os.Stdin):
+	case isTerminal(os.Stdin):
 		return s.askPassphrase()
 	}
 	return vault.Key{}, fmt.Errorf("--vault needs a key: set %s to an identity from age-keygen, or set %s", settings.VaultKey, settings.VaultPassphrase)
@@ -154,7 +185,7 @@ func (s *session) askPassphrase() (vault.Key, error) {
 func ask(prompt string) (string, error) {
 	ctx, stop := untilInterrupted(context.Background())
 	defer stop()
-	answer, err := terminal.AskHidden(ctx, prompt)
+	answer, err := askHidden(ctx, prompt)
 	if errors.Is(err, io.EOF) { // Ctrl-C or Ctrl-D
 		fmt.Fprintln(os.Stderr)
 		return "", context.Canceled

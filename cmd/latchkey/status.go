@@ -3,11 +3,9 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/latchkey/latchkey/inbox"
+	"github.com/latchkey/latchkey/internal/runfolder/runmail"
 )
 
 // The exit statuses besides 0.
@@ -18,12 +16,6 @@ const (
 
 	statusInterrupted = 130 // what a shell reports after Ctrl-C
 )
-
-// untilInterrupted returns a context that Ctrl-C or a request to stop ends. It is for a command that
-// has something to tidy; any other just dies of the signal.
-func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-}
 
 // An exitError ends the command with the given status. Its err is nil when all has been said.
 type exitError struct {
@@ -45,12 +37,15 @@ func statusOf(err error) int {
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		return exit.status
 	}
+	if stopped, ok := errors.AsType[signalError](err); ok {
+		return 128 + int(stopped.signal)
+	}
 	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, context.Canceled):
 		return statusInterrupted
-	case errors.Is(err, inbox.ErrNoMessage):
+	case errors.Is(err, inbox.ErrNoMessage), errors.Is(err, runmail.ErrMailCame):
 		return statusBadNews
 	case errors.Is(err, inbox.ErrUnreachable), errors.Is(err, inbox.ErrBusy):
 		return statusServer

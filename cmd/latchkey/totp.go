@@ -11,9 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/latchkey/latchkey/internal/cli/newkeys"
 	"github.com/latchkey/latchkey/internal/cli/settings"
-	"github.com/latchkey/latchkey/internal/cli/terminal"
 	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/secret"
 	"github.com/latchkey/latchkey/totp"
@@ -29,24 +27,36 @@ type codeFlags struct {
 
 func (f codeFlags) options() []totp.Option {
 	opts := []totp.Option{totp.WithMinValidity(time.Duration(f.MinValidity)), totp.WithClockOffset(f.ClockOffset)}
-	if dir := cmp.Or(f.Ledger, os.Getenv(settings.Ledger)); dir != "" {
-		opts = append(opts, totp.WithLedger(totp.DirLedger(dir)))
+	if ledger := f.ledger(); ledger != nil {
+		opts = append(opts, totp.WithLedger(ledger))
 	}
 	return opts
 }
 
+// ledger returns the one that the user has named, or nil.
+func (f codeFlags) ledger() totp.Ledger {
+	if dir := cmp.Or(f.Ledger, os.Getenv(settings.Ledger)); dir != "" {
+		return totp.DirLedger(dir)
+	}
+	return nil
+}
+
 type totpCommand struct {
-	Name string    `arg:"" optional:"" help:"The secret that holds the key or, with --qr, the account or issuer. It may be left out when there is one key."`
-	QR   string    `name:"qr" help:"Read the key from the QR code in this PNG, JPEG or GIF image." placeholder:"FILE"`
-	Code codeFlags `embed:""`
+	Name  string    `arg:"" optional:"" help:"The secret that holds the key, or - for a key on standard input; with --qr, the account or issuer. It may be left out when there is one key."`
+	QR    string    `name:"qr" help:"Read the key from the QR code in this PNG, JPEG or GIF image." placeholder:"FILE"`
+	Reuse bool      `help:"Give the current code even if it was handed out before, for a site that allows it." xor:"reuse"`
+	Once  bool      `help:"Give no code twice outside a run either." xor:"reuse"`
+	Wait  duration  `help:"How long to wait for a code that nobody was given (default: ${default})." default:"2m" placeholder:"DURATION"`
+	Code  codeFlags `embed:""`
 }
 
 func (*totpCommand) Help() string {
-	return `A secret is a 2FA key when TOTP, OTP, 2FA or MFA is a word of its name, or its value is an otpauth:// URI.
+	return `A secret is a 2FA key when TOTP, OTP, 2FA or MFA is a word of its name, or its value is an otpauth:// URI. Under "latchkey run" it gives no code twice, and has the run mask the key.
 
-Example, with the key in LATCHKEY_SECRET_ADMIN_TOTP:
+Examples, with the key in LATCHKEY_SECRET_ADMIN_TOTP, and with one that a page showed:
 
-	latchkey totp ADMIN_TOTP --ledger /tmp/totp-ledger`
+	latchkey totp ADMIN_TOTP
+	printf %s "$key" | latchkey totp -`
 }
 
 func (c *totpCommand) Run(ctx context.Context, s *session) error {
@@ -54,27 +64,95 @@ func (c *totpCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	newkeys.Report(key)
+	if err := cmp.Or(s.folder.MaskKey(key.RevealURI()), s.shareIf(c.Once)); err != nil {
+		return err
+	}
+	opts := c.Code.options()
+	if ledger := cmp.Or(c.Code.ledger(), s.folder.Ledger()); ledger != nil {
+		deadline := time.Now().Add(time.Duration(c.Wait))
+		opts = append(opts, totp.WithLedger(&patientLedger{Ledger: ledger, command: c, session: s, key: key, deadline: deadline}))
+	}
+	if left := c.timeLeft(key); left < time.Duration(c.Code.MinValidity) {
+		s.say(fmt.Sprintf("waiting %v for the next 2FA code, since this one is about to expire", left.Round(100*time.Millisecond)))
+	}
 
-	stop := terminal.Progress(func(elapsed time.Duration) string { return fmt.Sprint("Waiting for the next code: ", elapsed) })
-	code, err := key.Code(ctx, c.Code.options()...)
-	stop()
-	if _, ok := errors.AsType[*fs.PathError](err); ok {
+	ctx, stop := s.whileWanted(ctx)
+	defer stop()
+	code, err := key.Code(ctx, opts...)
+	_, isFileError := errors.AsType[*fs.PathError](err)
+	switch {
+	case err == nil:
+		return printLine(code.Value)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, errAllTaken):
+		return &exitError{statusBadNews, fmt.Errorf("%w within --wait %v: sign in once and share the login, raise --wait, or give --reuse if the site takes a code twice", errAllTaken, time.Duration(c.Wait))}
+	case isFileError && c.Code.ledger() != nil:
 		return fmt.Errorf("--ledger or %s needs a folder that can be written: %w", settings.Ledger, err)
-	} else if err != nil {
+	case isFileError:
+		return err
+	default:
 		return fmt.Errorf("no code of this key has %v left when it is ready: lower --min-validity", time.Duration(c.Code.MinValidity))
 	}
-	return printLine(code.Value)
+}
+
+// timeLeft returns how long it is until the key's next code.
+func (c *totpCommand) timeLeft(key *totp.Key) time.Duration {
+	return key.At(time.Now().Add(c.Code.ClockOffset)).ValidFor
+}
+
+var errAllTaken = errors.New("no unused 2FA code comes")
+
+// A patientLedger says why its caller must wait, and fails once the next code would come too late.
+type patientLedger struct {
+	totp.Ledger
+	command  *totpCommand
+	session  *session
+	key      *totp.Key
+	deadline time.Time
+}
+
+func (l *patientLedger) Claim(ctx context.Context, id string, expires time.Time) (bool, error) {
+	ours, err := l.Ledger.Claim(ctx, id, expires) // also with --reuse, so that other callers know
+	if err != nil || ours || l.command.Reuse {
+		return err == nil, err
+	}
+	left := l.command.timeLeft(l.key)
+	if left > time.Until(l.deadline) {
+		return false, errAllTaken
+	}
+	l.session.say(fmt.Sprintf("waiting %v for the next 2FA code, since this one was already handed out", left.Round(100*time.Millisecond)))
+	return false, nil
 }
 
 func (c *totpCommand) key(s *session) (*totp.Key, error) {
-	if c.QR != "" {
+	switch {
+	case c.QR != "":
 		return scannedKey(c.QR, c.Name)
+	case c.Name == "-":
+		return pipedKey(s)
 	}
 	if err := s.load(); err != nil {
 		return nil, err
 	}
 	return storedKey(s.store, c.Name)
+}
+
+// pipedKey returns the key on standard input. The run masks it as it was written too, and even if it is
+// refused: it may be one character away from the key.
+func pipedKey(s *session) (*totp.Key, error) {
+	text, err := readValue("2FA key: ", maxValue)
+	if err == nil {
+		err = s.folder.MaskKey(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	key, err := totp.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("standard input: %w", err)
+	}
+	return key, nil
 }
 
 // storedKey returns the named 2FA key, or the only one. Its errors do not repeat an unknown name,
@@ -110,7 +188,7 @@ func storedKey(store *secret.Store, name string) (*totp.Key, error) {
 		return nil, fmt.Errorf("secret %s is text, not a 2FA key: give it a name such as %[1]s_TOTP", name)
 	}
 	if len(keys) == 0 {
-		return nil, fmt.Errorf("there is no 2FA key: set %sTOTP, or use --env-file, --vault or --qr; a key is never an argument", settings.SecretPrefix)
+		return nil, fmt.Errorf("there is no 2FA key: set %sTOTP, or use --env-file, --vault, --qr or - for standard input; a key is never an argument", settings.SecretPrefix)
 	}
 	return nil, fmt.Errorf("NAME must be one of the 2FA keys: %s", strings.Join(keys, ", "))
 }

@@ -19,6 +19,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -77,7 +78,7 @@ func CurrentOrStanding() (Folder, error) {
 	if f, err := Current(); err != nil || f.InRun() {
 		return f, err
 	}
-	home, err := makeHome()
+	home, err := makeHome(nil)
 	if err != nil {
 		return Folder{}, err
 	}
@@ -115,23 +116,30 @@ func (f Folder) Ledger() totp.Ledger {
 	return totp.DirLedger(filepath.Join(f.about.shared, ledgerDir))
 }
 
-// Home returns the path of the user's private part of the temporary folder, which may not exist.
-func Home() string {
-	name := "latchkey"
-	if uid := os.Getuid(); uid >= 0 { // Windows has none, and gives each user a temporary folder
-		name += "-" + strconv.Itoa(uid)
+// homes returns the user's private part of the temporary folder and, for a TMPDIR that is itself among
+// the files to upload, the same in /tmp. They may not exist.
+func homes() []string {
+	uid := os.Getuid()
+	if uid < 0 { // Windows, which gives each user a temporary folder
+		return []string{resolved(filepath.Join(os.TempDir(), "latchkey"))}
 	}
-	return absolute(filepath.Join(os.TempDir(), name))
+	name := "latchkey-" + strconv.Itoa(uid)
+	return slices.Compact([]string{filepath.Join(resolved(os.TempDir()), name), filepath.Join(resolved("/tmp"), name)})
 }
 
-// makeHome makes the folder that [Home] names. Its name is easy to guess, so another user may have
-// put a folder or a link there first.
-func makeHome() (string, error) {
-	home := Home()
-	if err := os.Mkdir(home, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", fmt.Errorf("latchkey needs a temporary folder that can be written, which TMPDIR names: %w", err)
+// makeHome makes the first of the homes that lies in none of the paths, which are absolute. Its name is
+// easy to guess, so another user may have put a folder or a link there first.
+func makeHome(paths []string) (string, error) {
+	for _, home := range homes() {
+		if slices.ContainsFunc(paths, func(path string) bool { return holds(path, home) }) {
+			continue
+		}
+		if err := os.Mkdir(home, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+			return "", fmt.Errorf("TMPDIR must name a folder that can be written: %w", err)
+		}
+		return home, checkPrivate(home)
 	}
-	return home, checkPrivate(home)
+	return "", errors.New("the temporary folder is among the files to clean: set TMPDIR to another place")
 }
 
 func checkPrivate(dir string) error {
@@ -140,14 +148,6 @@ func checkPrivate(dir string) error {
 		return fmt.Errorf("%s is not a folder that only this user can open: remove it, or set TMPDIR to another place", dir)
 	}
 	return err
-}
-
-// absolute returns path as it is if the working directory is gone.
-func absolute(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		return abs
-	}
-	return path
 }
 
 func isExpired(path string) bool {

@@ -69,8 +69,11 @@ type Journal struct {
 	read int64 // bytes
 }
 
-// Follow returns a Journal that passes the run's credentials to learn.
+// Follow returns a Journal that passes the run's credentials to learn. Outside a run there are none.
 func (f Folder) Follow(learn func(kind Kind, values []string)) *Journal {
+	if !f.InRun() {
+		return new(Journal)
+	}
 	return &Journal{path: f.journalPath(), learn: learn}
 }
 
@@ -102,6 +105,9 @@ func (j *Journal) CatchUp() error {
 }
 
 func (j *Journal) unread() ([]byte, error) {
+	if j.path == "" {
+		return nil, nil
+	}
 	info, err := os.Stat(j.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -25,7 +24,8 @@ func Begin(paths []string, began time.Time, mailMark string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, err := makeHome()
+	about := about{Outer: outer.about.shared, WorkDir: resolved("."), Paths: allResolved(paths), Began: began, MailMark: mailMark}
+	home, err := makeHome(about.Paths)
 	if err != nil {
 		return nil, err
 	}
@@ -35,10 +35,6 @@ func Begin(paths []string, began time.Time, mailMark string) (*Run, error) {
 		return nil, err
 	}
 
-	about := about{Outer: outer.about.shared, WorkDir: resolved("."), Began: began, MailMark: mailMark}
-	for _, path := range paths {
-		about.Paths = append(about.Paths, resolved(path))
-	}
 	text, err := json.Marshal(about)
 	run := &Run{lock: flock.New(filepath.Join(dir, lockFile))}
 	if err = errors.Join(err, run.lock.Lock(), os.WriteFile(filepath.Join(dir, aboutFile), text, 0o600)); err == nil {
@@ -59,6 +55,12 @@ func (r *Run) End() {
 	_ = r.lock.Close()
 }
 
+// Discard ends the run, and leaves no record of it.
+func (r *Run) Discard() {
+	_ = r.lock.Close()
+	_ = os.RemoveAll(r.run) // or else it expires
+}
+
 // Ended reports whether f belongs to a run that is over, however it ended.
 func (f Folder) Ended() bool {
 	if !f.InRun() {
@@ -70,66 +72,11 @@ func (f Folder) Ended() bool {
 	return free || errors.Is(err, fs.ErrNotExist)
 }
 
-// Related returns the runs that may have left credentials in paths: those that worked in this working
-// directory, and those whose own directory or paths overlap with these.
-func Related(paths []string) ([]Folder, error) {
-	if err := checkPrivate(Home()); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+// Scratch makes a private folder for the caller to remove. One that is left behind expires as a run does.
+func Scratch() (string, error) {
+	home, err := makeHome(nil)
+	if err != nil {
+		return "", err
 	}
-	workDir := resolved(".")
-	paths = slices.Clone(paths)
-	for i, path := range paths {
-		paths[i] = resolved(path)
-	}
-	return slices.DeleteFunc(runs(Home()), func(f Folder) bool {
-		return f.about.WorkDir != workDir && !slices.ContainsFunc(paths, f.about.overlaps)
-	}), nil
-}
-
-func (a about) overlaps(path string) bool {
-	return slices.ContainsFunc(append([]string{a.WorkDir}, a.Paths...), func(own string) bool {
-		return holds(own, path) || holds(path, own)
-	})
-}
-
-// holds reports whether outer, which may be a pattern, is path or a folder above it.
-func holds(outer, path string) bool {
-	for last := ""; path != last; last, path = path, filepath.Dir(path) {
-		if matches, _ := filepath.Match(outer, path); matches || outer == path {
-			return true
-		}
-	}
-	return false
-}
-
-// resolved returns the absolute path without symbolic links, as far as it exists.
-func resolved(path string) string {
-	path = absolute(path)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
-	}
-	return path
-}
-
-// runs returns the runs in home, after it has removed the expired ones.
-func runs(home string) []Folder {
-	var found []Folder
-	entries, _ := os.ReadDir(home) // the caller has just checked the folder
-	for _, entry := range entries {
-		if isRun, _ := filepath.Match(runPattern, entry.Name()); !isRun {
-			continue
-		}
-		dir := filepath.Join(home, entry.Name())
-		if isExpired(dir) && (Folder{run: dir}).Ended() {
-			_ = os.RemoveAll(dir) // the next run tries again
-		} else if f, err := read(dir); err == nil { // or else it is just being made
-			found = append(found, f)
-		}
-	}
-	return found
+	return os.MkdirTemp(home, runPattern)
 }

@@ -12,17 +12,14 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
-
-	"github.com/latchkey/latchkey/internal/cli/pipe"
-	"github.com/latchkey/latchkey/scrub"
 )
 
 const (
 	// grace is how long output is awaited after the command has ended. A process that it left behind
 	// may hold its streams open for good.
-	grace = time.Second
+	grace = 2 * time.Second
 
-	// pipeSize is the most that a pipe holds, so one read of this size empties it.
+	// pipeSize is the most that a pipe holds.
 	pipeSize = 1 << 20
 )
 
@@ -40,24 +37,26 @@ func CatchSignals() Signals {
 // Release gives the signals their usual effect again.
 func (s Signals) Release() { signal.Stop(s) }
 
-// Run runs cmd with this process's standard input, passes its two streams through s and the signals
-// on to it, and returns its exit status: 128 plus the signal's number, if one ended it. The error
-// says that it could not be started, or that some of its output could not be written.
-func Run(cmd *exec.Cmd, s *scrub.Scrubber, signals Signals) (status int, err error) {
+// Run runs cmd with this process's standard input, and passes the signals on to it. Each of its two
+// streams goes through a writer from masked, which is closed at the stream's end.
+//
+// It returns the exit status: 128 plus the signal's number, if one ended the command. The error says
+// that it could not be started, or that some of its output could not be written.
+func Run(cmd *exec.Cmd, masked func(dst io.Writer) io.WriteCloser, signals Signals) (status int, err error) {
 	exited := make(chan struct{})
 	relayed := make(chan error, 2)
-	var pipes []*os.File
+	var ends []*os.File
 	for _, dst := range []*os.File{os.Stdout, os.Stderr} {
-		r, w, err := os.Pipe()
+		r, w, err := standIn(dst, cmd, exited)
 		if err != nil {
 			return 0, err
 		}
-		pipes = append(pipes, w)
-		go func() { relayed <- relay(pipe.NewWriter(s, dst), r, exited) }()
+		ends = append(ends, w)
+		go func() { relayed <- relay(masked(dst), r, exited) }()
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, pipes[0], pipes[1]
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, ends[0], ends[1]
 	forward := prepare(cmd)
-	if err := errors.Join(cmd.Start(), pipes[0].Close(), pipes[1].Close()); err != nil {
+	if err := errors.Join(cmd.Start(), ends[0].Close(), ends[1].Close()); err != nil {
 		return 0, fmt.Errorf("starting the command: %w", err)
 	}
 
@@ -97,12 +96,10 @@ func relay(dst io.WriteCloser, src *os.File, exited <-chan struct{}) error {
 	return nil
 }
 
-// copyUntilOverdue writes the chunks to dst until they end, or until the command has been gone for a
-// while. However slow dst is, it gets all that the command itself wrote: once the command has ended,
-// that is at most one chunk that was already read and one that is still in the pipe.
+// copyUntilOverdue writes the chunks to dst until they end, or the command has ended and what it left
+// behind has had its time.
 func copyUntilOverdue(dst io.Writer, chunks <-chan []byte, exited <-chan struct{}) error {
-	var overdue <-chan time.Time
-	for lastChunks, ending := 2, false; lastChunks > 0; {
+	for {
 		select {
 		case chunk, ok := <-chunks:
 			if !ok {
@@ -111,16 +108,30 @@ func copyUntilOverdue(dst io.Writer, chunks <-chan []byte, exited <-chan struct{
 			if _, err := dst.Write(chunk); err != nil {
 				return err
 			}
-			if ending {
-				lastChunks, overdue = lastChunks-1, time.After(grace)
-			}
 		case <-exited:
-			exited, overdue = nil, time.After(grace)
-		case <-overdue:
-			if ending {
+			return drain(dst, chunks)
+		}
+	}
+}
+
+// drain copies the last chunks. However slow dst is, it gets all that the command itself wrote: the time
+// spent writing counts against the grace only once more has passed than the command can have left.
+func drain(dst io.Writer, chunks <-chan []byte) error {
+	deadline, owed := time.Now().Add(grace), 2*pipeSize // a chunk that was already read, and a full pipe
+	for time.Now().Before(deadline) {
+		select {
+		case chunk, ok := <-chunks:
+			if !ok {
 				return nil
 			}
-			ending, overdue = true, time.After(grace)
+			began := time.Now()
+			if _, err := dst.Write(chunk); err != nil {
+				return err
+			}
+			if owed -= len(chunk); owed > 0 {
+				deadline = deadline.Add(time.Since(began))
+			}
+		case <-time.After(time.Until(deadline)):
 		}
 	}
 	return nil

@@ -10,8 +10,6 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/latchkey/latchkey/internal/cli/terminal"
 )
 
 func caught() []os.Signal {
@@ -26,16 +24,19 @@ func caught() []os.Signal {
 //
 // With no terminal, as in CI, the command gets a process group of its own and the signal goes to all
 // of it, since a shell or npx in between may not pass it on. With a terminal, it stays in this
-// process's group, so that it can read the keyboard and be suspended.
+// process's group, so that it can read the keyboard and be suspended, unless it takes a group by itself
+// as timeout does.
 func prepare(cmd *exec.Cmd) (forward func(os.Signal)) {
 	_, hasTerminal := foregroundGroup()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: !hasTerminal}
 	return func(sig os.Signal) {
+		number, _ := sig.(syscall.Signal)
+		group, _ := unix.Getpgid(cmd.Process.Pid)
 		// Sending fails only when the command has just ended.
-		switch number, _ := sig.(syscall.Signal); {
+		switch {
 		case number == syscall.SIGPIPE: // about this process's own output
-		case !hasTerminal:
-			_ = syscall.Kill(-cmd.Process.Pid, number)
+		case group == cmd.Process.Pid: // also on a terminal, which sends nothing to such a group
+			_ = syscall.Kill(-group, number)
 		case !cameFromKeyboard(number):
 			_ = cmd.Process.Signal(sig)
 		}
@@ -48,7 +49,7 @@ func cameFromKeyboard(sig syscall.Signal) bool {
 	foreground, _ := foregroundGroup()
 	own, _ := unix.Getpgid(0)
 	return (sig == syscall.SIGINT || sig == syscall.SIGQUIT) && foreground == own &&
-		slices.ContainsFunc([]*os.File{os.Stdin, os.Stdout, os.Stderr}, terminal.Is)
+		slices.ContainsFunc([]*os.File{os.Stdin, os.Stdout, os.Stderr}, isTerminal)
 }
 
 // foregroundGroup returns the process group that has the keyboard, or false if there is no terminal.

@@ -1,14 +1,13 @@
-// Package settings gathers the command's secrets from the environment, env files and a vault.
+// Package settings gathers secrets and settings from the environment and env files, for the command
+// and for latchkeytest.
 package settings
 
 import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
-	"github.com/latchkey/latchkey/internal/cli/envfile"
 	"github.com/latchkey/latchkey/internal/human"
 	"github.com/latchkey/latchkey/internal/origin"
 	"github.com/latchkey/latchkey/secret"
@@ -20,49 +19,12 @@ const (
 	OriginPrefix = "LATCHKEY_ORIGIN_"
 )
 
-// ReadEnvFiles adds the variables of the files to this process's environment. A later file overrides
-// an earlier one, and a variable that the environment already has overrides both. It returns
-// every credential in the files, overridden or not, to be masked.
-func ReadEnvFiles(paths []string) (credentials []string, err error) {
-	values := map[string]string{}
-	for _, path := range paths {
-		variables, err := readEnvFile(path)
-		if err != nil {
-			return credentials, fmt.Errorf("--env-file: %w", err)
-		}
-		for _, v := range variables {
-			values[v.Name] = v.Value
-			credentials = append(credentials, credentialsIn(v.Name, v.Value)...)
-		}
-	}
-	for name, value := range values {
-		if _, set := os.LookupEnv(name); set {
-			continue
-		}
-		if err := os.Setenv(name, value); err != nil {
-			return credentials, fmt.Errorf("--env-file: %s: %w", name, err)
-		}
-	}
-	return credentials, nil
-}
-
-func readEnvFile(path string) ([]envfile.Variable, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	variables, err := envfile.Parse(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return variables, nil
-}
-
-// Secrets returns a store of the environment's secrets, whose scrubber also masks its other [Credentials].
+// Secrets returns a store of the environment's secrets. Its scrubber also masks the other [Credentials],
+// and the variables that are [Named] as credentials.
 func Secrets(opts ...secret.Option) (*secret.Store, error) {
-	store := secret.NewStore(append(opts, secret.DetectTOTPKeys())...)
-	store.Scrubber().Add(Credentials()...)
+	store, environment := secret.NewStore(append(opts, secret.DetectTOTPKeys())...), Environment()
+	named, _ := Named(environment)
+	store.Scrubber().Add(append(Credentials(environment), named...)...)
 	return store, LoadSecrets(store)
 }
 
@@ -73,11 +35,10 @@ func LoadSecrets(store *secret.Store) error {
 		return err
 	}
 	var errs []error
-	for _, pair := range slices.Sorted(slices.Values(os.Environ())) {
-		variable, list, _ := strings.Cut(pair, "=")
-		if name, ok := strings.CutPrefix(variable, OriginPrefix); ok {
-			if err := bind(store, name, list); err != nil {
-				errs = append(errs, fmt.Errorf("variable %s: %w", variable, err))
+	for _, v := range Environment() {
+		if name, ok := strings.CutPrefix(v.Name, OriginPrefix); ok {
+			if err := bind(store, name, v.Value); err != nil {
+				errs = append(errs, fmt.Errorf("variable %s: %w", v.Name, err))
 			}
 		}
 	}
@@ -85,7 +46,7 @@ func LoadSecrets(store *secret.Store) error {
 }
 
 func bind(store *secret.Store, name, list string) error {
-	value, ok := reveal(store, name)
+	value, ok := Reveal(store, name)
 	if !ok {
 		// A misspelled name must not leave the secret that was meant unbound.
 		return fmt.Errorf("there is no such secret: set %s%s, or correct the name", SecretPrefix, name)
@@ -140,7 +101,7 @@ func ExportSecrets(store *secret.Store) error {
 			continue
 		}
 
-		value, _ := reveal(store, info.Name)
+		value, _ := Reveal(store, info.Name)
 		if os.Setenv(SecretPrefix+name, value) != nil {
 			return fmt.Errorf("secret %s holds a zero byte, which no variable can carry", info.Name)
 		}
@@ -154,8 +115,8 @@ func ExportSecrets(store *secret.Store) error {
 	return nil
 }
 
-// reveal returns a text secret's value, or a 2FA key's URI.
-func reveal(store *secret.Store, name string) (string, bool) {
+// Reveal returns a text secret's value, or a 2FA key's URI.
+func Reveal(store *secret.Store, name string) (string, bool) {
 	if key, ok := store.TOTPKey(name); ok {
 		return key.RevealURI(), true
 	}

@@ -3,8 +3,10 @@ package settings
 import (
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
+	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/internal/human"
 )
 
@@ -28,15 +30,46 @@ func IsOurs(name string) bool {
 	return strings.HasPrefix(name, "LATCHKEY_") || IsMailbox(name)
 }
 
-// Credentials returns every credential in this process's environment: the secrets, the vault's
-// key, and the mailbox's password and tokens.
-func Credentials() []string {
-	var all []string
+// A Variable is one assignment.
+type Variable struct{ Name, Value string }
+
+// Environment returns this process's variables.
+func Environment() []Variable {
+	var all []Variable
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
-		all = append(all, credentialsIn(name, value)...)
+		all = append(all, Variable{name, value})
 	}
 	return all
+}
+
+// Credentials returns the credentials in latchkey's own variables: the secrets, the vault's key, and the
+// mailbox's password and tokens.
+func Credentials(variables []Variable) []string {
+	var all []string
+	for _, v := range variables {
+		all = append(all, credentialsIn(v.Name, v.Value)...)
+	}
+	return all
+}
+
+// Named returns the credentials in all other variables, such as DB_PASSWORD. It also returns the
+// variables whose password is too plain to be masked, each once.
+func Named(variables []Variable) (values, passedOver []string) {
+	for _, v := range variables {
+		if isOwnCredential(v.Name) {
+			continue
+		}
+		found, isPlain := credential.OfVariable(v.Name, v.Value)
+		if values = append(values, found...); isPlain && !slices.Contains(passedOver, v.Name) {
+			passedOver = append(passedOver, v.Name)
+		}
+	}
+	return values, passedOver
+}
+
+func isOwnCredential(name string) bool {
+	return strings.HasPrefix(name, SecretPrefix) || name == VaultKey || name == VaultPassphrase || IsMailbox(name) && isCredentialName(name)
 }
 
 // credentialsIn returns what must be masked of a variable's value.
@@ -44,14 +77,14 @@ func credentialsIn(name, value string) []string {
 	switch {
 	case value == "":
 		return nil
-	case strings.HasPrefix(name, SecretPrefix), name == VaultKey, name == VaultPassphrase:
-		return []string{value}
 	case name == "INBOX_MAILPIT_URL":
 		return urlPassword(human.Trim(value))
 	case IsMailbox(name) && isCredentialName(name):
 		// The inbox logs in without the quotes and blanks that a password was pasted with.
 		bare := human.Trim(value)
 		return []string{value, bare, strings.Join(strings.Fields(bare), "")}
+	case isOwnCredential(name):
+		return []string{value}
 	}
 	return nil
 }

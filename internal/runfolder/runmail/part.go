@@ -2,6 +2,7 @@ package runmail
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/latchkey/latchkey/inbox"
@@ -61,10 +62,17 @@ func (p Part) claim(f runfolder.Folder, msg *inbox.Message) (bool, error) {
 	return true, nil
 }
 
-// idOf tells mails apart. The mark alone would not, since a fake server that starts again numbers its
-// mail anew.
+// idOf tells mails apart, in the same way in every process.
 func idOf(msg *inbox.Message) string {
-	return fmt.Sprintf("%v %d %q %q %s", msg.Mark, msg.Received.Unix(), msg.Header.Get("Message-Id"), msg.To, msg.Text)
+	// An application may send the very same bytes twice, so the place of arrival counts too.
+	var arrival string
+	switch mark := msg.Mark.String(); {
+	case strings.HasPrefix(mark, "v1."): // a server's; a fake one that starts again numbers its mail anew
+		arrival = fmt.Sprint(mark, " ", msg.Received.Unix())
+	case msg.Header.Get("Message-Id") == "": // a folder's marks differ by process
+		arrival = fmt.Sprint(msg.Received.UnixNano())
+	}
+	return fmt.Sprintf("%s %q %s", arrival, msg.Header, msg.Text)
 }
 
 // Giveaways returns the texts that give away the code and the links of msg, to be masked.

@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/internal/runfolder"
+	"github.com/latchkey/latchkey/scrub"
 )
 
 const (
@@ -28,10 +30,11 @@ type Moment struct {
 
 // Now returns the present moment, without a mark if mailbox is nil or gives none before ctx ends.
 func Now(ctx context.Context, mailbox *inbox.Inbox) Moment {
-	now := Moment{Time: time.Now()}
+	var now Moment
 	if mailbox != nil {
 		now.Mark, _ = mailbox.Mark(ctx) // the time serves
 	}
+	now.Time = time.Now()
 	return now
 }
 
@@ -86,6 +89,38 @@ func (r Reader) Find(ctx context.Context, req Request) (*inbox.Message, error) {
 	return r.newSearch(req).find(ctx)
 }
 
+// None waits as long as the request says, and returns nil only if it is sure that no match came. One
+// that did, also to the spam folder, gives an error that matches [ErrMailCame]. It claims nothing.
+func (r Reader) None(ctx context.Context, req Request) error {
+	msg, err := r.Find(ctx, req)
+	if err == nil {
+		return cameError(scrub.New(Giveaways(msg)).String(msg.Subject), msg.From, msg.To)
+	}
+	none, ok := errors.AsType[*NoMailError](err)
+	if !ok || ctx.Err() != nil {
+		return err
+	}
+	for _, miss := range none.NearMisses {
+		// A mark says nothing about the spam folder, so only the clock can tell whether that mail is new.
+		isNewSpam := miss.Reason == inbox.MissSpam && !miss.Received.Before(r.from().Time.Truncate(time.Second))
+		if isNewSpam || miss.Reason == inbox.MissUnreadable {
+			return fmt.Errorf("%w, in %s", cameError(miss.Subject, miss.From, miss.To), miss.Folder)
+		}
+	}
+	if len(none.Unchecked) > 0 {
+		return fmt.Errorf("%w: no mail was seen, but the search did not check %s", inbox.ErrUnreachable, strings.Join(none.Unchecked, " or "))
+	}
+	return nil
+}
+
+// ErrMailCame means that there is a mail where none was expected.
+var ErrMailCame = errors.New("a mail came")
+
+// cameError does not quote the texts, since a masker might not know a secret once it is escaped.
+func cameError(subject, from string, to []string) error {
+	return fmt.Errorf("%w: “%s” from %s to %s", ErrMailCame, subject, from, strings.Join(to, ", "))
+}
+
 // List returns the last mails that came to each address, oldest first. It waits for none.
 func (r Reader) List(ctx context.Context, addresses []string) ([]*inbox.Message, error) {
 	var mails []*inbox.Message
@@ -107,14 +142,19 @@ func (r Reader) List(ctx context.Context, addresses []string) ([]*inbox.Message,
 	return mails, nil
 }
 
-// latest is [inbox.Inbox.Latest] for the mail from r.From on.
-func (r Reader) latest(ctx context.Context, q inbox.Query) (*inbox.Message, error) {
+func (r Reader) from() Moment {
 	from := r.From
 	if from.Time.IsZero() {
 		var mark string
 		from.Time, mark = r.Folder.Began()
 		_ = from.Mark.UnmarshalText([]byte(mark)) // the time serves
 	}
+	return from
+}
+
+// latest is [inbox.Inbox.Latest] for the mail from r.From on.
+func (r Reader) latest(ctx context.Context, q inbox.Query) (*inbox.Message, error) {
+	from := r.from()
 	if q.Since != 0 || q.After != (inbox.Mark{}) || from.Time.IsZero() {
 		return r.Mailbox.Latest(ctx, q)
 	}

@@ -1,6 +1,4 @@
-// Package terminal does what the command does only for a person: it asks for a secret without
-// showing it, shows progress, and keeps a stranger's text from driving the screen.
-package terminal
+package main
 
 import (
 	"context"
@@ -16,12 +14,12 @@ import (
 
 const redrawEvery = 250 * time.Millisecond
 
-// Is reports whether file is a terminal.
-func Is(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+// isTerminal reports whether file is a terminal.
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// AskHidden prints prompt on standard error, and reads a line from standard input, which must be a
+// askHidden prints prompt on standard error, and reads a line from standard input, which must be a
 // terminal, without showing it. If ctx ends first, it leaves the terminal as it found it.
-func AskHidden(ctx context.Context, prompt string) (string, error) {
+func askHidden(ctx context.Context, prompt string) (string, error) {
 	fd := int(os.Stdin.Fd())
 	// Raw mode comes before the prompt, so that an answer which is pasted at once is not shown either.
 	before, err := term.MakeRaw(fd)
@@ -54,10 +52,10 @@ type console struct{}
 func (console) Read(p []byte) (int, error)  { return os.Stdin.Read(p[:min(1, len(p))]) }
 func (console) Write(p []byte) (int, error) { return os.Stderr.Write(p) }
 
-// Progress keeps the result of describe on the last line of standard error until stop is called,
+// showProgress keeps the result of describe on the last line of standard error until stop is called,
 // which erases it. It shows nothing for work that ends at once, or when standard error is no terminal.
-func Progress(describe func(elapsed time.Duration) string) (stop func()) {
-	if !Is(os.Stderr) {
+func showProgress(describe func(elapsed time.Duration) string) (stop func()) {
+	if !isTerminal(os.Stderr) {
 		return func() {}
 	}
 	stopping, stopped := make(chan struct{}), make(chan struct{})
@@ -84,9 +82,9 @@ func Progress(describe func(elapsed time.Duration) string) (stop func()) {
 	}
 }
 
-// Plain returns text without the control characters that a terminal would obey, but for line feeds
+// plainText returns text without the control characters that a terminal would obey, but for line feeds
 // and tabs.
-func Plain(text string) string {
+func plainText(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
@@ -95,5 +93,5 @@ func Plain(text string) string {
 	}, text)
 }
 
-// Line is [Plain] for text that must stay on one line.
-func Line(text string) string { return strings.ReplaceAll(Plain(text), "\n", " ") }
+// plainLine is [plainText] for text that must stay on one line.
+func plainLine(text string) string { return strings.ReplaceAll(plainText(text), "\n", " ") }

@@ -37,7 +37,7 @@ func newSession() *session {
 		variables: settings.Environment(), callerIsGone: watchCaller(),
 		store: secret.NewStore(), known: credentialSet{}, pending: credentialSet{},
 	}
-	s.mask(settings.Credentials(s.variables)...)
+	s.mask(settings.CredentialsIn(s.variables)...)
 	return s
 }
 
@@ -46,7 +46,7 @@ func (s *session) configure(line *commandLine) error {
 	s.envFiles, s.vaultPath = line.EnvFile, line.Vault
 	variables, err := settings.ReadEnvFiles(s.envFiles, slices.Concat(line.Run.Secrets.Secret, line.Scrub.Secrets.Secret))
 	s.variables = append(s.variables, variables...)
-	s.mask(settings.Credentials(variables)...)
+	s.mask(settings.CredentialsIn(variables)...)
 	if err != nil {
 		return fmt.Errorf("--env-file: %w", err)
 	}

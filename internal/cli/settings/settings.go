@@ -24,7 +24,7 @@ const (
 func Secrets(opts ...secret.Option) (*secret.Store, error) {
 	store, environment := secret.NewStore(append(opts, secret.DetectTOTPKeys())...), Environment()
 	named, _ := Named(environment)
-	store.Scrubber().Add(append(Credentials(environment), named...)...)
+	store.Scrubber().Add(append(CredentialsIn(environment), named...)...)
 	return store, LoadSecrets(store)
 }
 

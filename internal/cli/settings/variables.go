@@ -43,12 +43,15 @@ func Environment() []Variable {
 	return all
 }
 
-// Credentials returns the credentials in latchkey's own variables: the secrets, the vault's key, and the
+// Credentials is [CredentialsIn] this process's environment.
+func Credentials() []string { return CredentialsIn(Environment()) }
+
+// CredentialsIn returns the credentials in latchkey's own variables: the secrets, the vault's key, and the
 // mailbox's password and tokens.
-func Credentials(variables []Variable) []string {
+func CredentialsIn(variables []Variable) []string {
 	var all []string
 	for _, v := range variables {
-		all = append(all, credentialsIn(v.Name, v.Value)...)
+		all = append(all, ownCredentials(v.Name, v.Value)...)
 	}
 	return all
 }
@@ -72,8 +75,8 @@ func isOwnCredential(name string) bool {
 	return strings.HasPrefix(name, SecretPrefix) || name == VaultKey || name == VaultPassphrase || IsMailbox(name) && isCredentialName(name)
 }
 
-// credentialsIn returns what must be masked of a variable's value.
-func credentialsIn(name, value string) []string {
+// ownCredentials returns what must be masked of a variable's value.
+func ownCredentials(name, value string) []string {
 	switch {
 	case value == "":
 		return nil

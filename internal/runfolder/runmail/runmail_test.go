@@ -130,7 +130,7 @@ func TestTwoReadersOfAFolderShareWhatWasHandedOut(t *testing.T) {
 	}
 	r := newReader(t, open())
 	for _, code := range []string{"111207", "222207"} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, code+".eml"), []byte("Subject: Sign in\n\nYour verification code is "+code+".\n"), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, code+".eml"), []byte("To: ana@example.com\nSubject: Sign in\n\nYour verification code is "+code+".\n"), 0o600))
 		msg, _, err := r.Next(t.Context(), runmail.Request{Part: runmail.Code})
 		require.NoError(t, err)
 		assert.Equal(t, code, msg.Codes[0])

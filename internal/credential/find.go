@@ -52,6 +52,7 @@ type scanner struct {
 	isWhole bool // no more text will come
 	next    int  // where the search for triggers goes on
 	list    list
+	page    page
 	found   []Found
 
 	// The rest is about the trigger that is being read.
@@ -68,9 +69,9 @@ func (s *scanner) scan() (settled int) {
 	for {
 		at, t := nextTrigger(s.text, s.next, s.isWhole)
 		if s.next = at; t == nil {
-			return s.followList(len(s.text))
+			return min(s.followList(len(s.text)), s.followPage(len(s.text)))
 		}
-		settled = s.followList(at)
+		settled = min(s.followList(at), s.followPage(at))
 		s.limit, s.valueStart = min(len(s.text), at+maxReach), len(s.text)
 		s.isCut, s.inQuery = false, false
 		before := len(s.found)
@@ -88,6 +89,7 @@ func (s *scanner) forget(n int) {
 	s.text = s.text[:copy(s.text, s.text[n:])]
 	s.next -= n
 	s.list.at -= n
+	s.page = page{s.page.at - n, s.page.tokensUntil - n, s.page.keysUntil - n}
 }
 
 func (s *scanner) keep(kind Kind, v value) {

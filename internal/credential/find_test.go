@@ -5,8 +5,11 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"html"
+	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -49,6 +52,8 @@ var contexts = map[credential.Kind][]string{
 		`{"key": "Authorization", "value": "Bearer VALUE", "type": "text"}`,
 		`[('Authorization', 'Bearer VALUE')]`,
 		`sent Bearer VALUE to the API`,
+		`Authorization: Digest username="ada", realm="shop", uri="/a", response="VALUE"`,
+		"Authorization: Token token=VALUE\n",
 	},
 	credential.Stored: {
 		`{"localStorage":[{"name":"accessToken","value":"VALUE"}]}`,
@@ -68,6 +73,7 @@ var contexts = map[credential.Kind][]string{
 		`{"credentials":[{"rpId":"localhost","privateKey":"VALUE","signCount":0}]}`,
 		`<input type="hidden" name="csrfmiddlewaretoken" value="VALUE">`,
 		`<apiKey>VALUE</apiKey>`, `{'password' => 'VALUE'}`, `user[password]=VALUE&commit=1`,
+		"GET /callback?state=1&code=VALUE HTTP/1.1", "SMTP_PASS=VALUE\n", "Your new API key is VALUE.\n",
 		"deploy --api-token VALUE --force", "export GITHUB_TOKEN=VALUE\n", "- name: API_TOKEN\n  value: VALUE\n",
 	},
 }
@@ -90,6 +96,11 @@ var harmless = []string{
 	`autocomplete="current-password" password: required token_type=bearer tokens: 1234567890 secret: my-tls-secret-2`,
 	"Authorization: Bearer ••••\nAuthorization: required\nAuthorization: Bearer undefined\nWWW-Authenticate: Bearer realm=\"api\"",
 	"--- PASS: TestSignIn2FA/with_key_1 (0.01s)\nPASS: tests/login2.spec.ts\nPWD=/home/runner/work/shop2",
+	`{"msg":"access token refreshed","trace_id":"VALUE"} X-Session-Id: VALUE {"sessionId":"VALUE","code":"VALUE"}`,
+	`{password:"#password2",pass:"test--pass---C1Mk7",newPassword:"Password*",fields:["password1","password2"],own_pass:!!ownPass}`,
+	`{"localStorage":[{"name":"cart","value":"{\"sku\":\"iPhone14Pro_256GB_v2_black\",\"cartId\":\"VALUE\"}"}]}`,
+	"- heading \"API keys\" [ref=e2]\n- term [ref=e3]: Key ID\n- definition [ref=e4]: VALUE\n- link \"Docs\":\n  - /url: /docs/VALUE",
+	"error: the file must start with -----BEGIN PRIVATE KEY----- but has VALUEVALUE",
 	"commit VALUE\n    Refresh the token before the session ends",
 	"sk-learn-compatible-estimators npm_config_user_agent_string hf_hub_download_with_retries ASIAPACIFICREGIONONE",
 	"postgres://postgres:postgres@localhost:5432/test http://localhost:3000/a@b git@example.com:a/b.git",
@@ -127,10 +138,10 @@ var wrappings = map[string]func(string) string{
 func distinct(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
 
 func TestCredentialsAreFoundByTheirContext(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
 	for kind, texts := range contexts {
 		for _, context := range texts {
 			for how, wrap := range wrappings {
+				random := rand.New(rand.NewPCG(1, uint64(len(context)+len(how))))
 				for range 10 {
 					token := randomToken(random)
 					text := wrap(strings.ReplaceAll(context, "VALUE", token))
@@ -150,8 +161,9 @@ func TestCredentialsAreFoundByTheirContext(t *testing.T) {
 func TestHarmlessValuesAreLeft(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, text := range harmless {
+		text = strings.ReplaceAll(text, "VALUE", randomToken(random))
 		for how, wrap := range wrappings {
-			assert.Empty(t, credential.Values(wrap(strings.ReplaceAll(text, "VALUE", randomToken(random)))), "%q %s", text, how)
+			assert.Empty(t, credential.Values(wrap(text)), "%q %s", text, how)
 		}
 	}
 }
@@ -170,8 +182,8 @@ func console(t *testing.T, text string, size int) string {
 }
 
 func TestAConsoleMasksACredentialHoweverItIsCut(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
 	for _, texts := range contexts {
+		random := rand.New(rand.NewPCG(5, 6))
 		for _, context := range texts {
 			if strings.HasPrefix(context, "### Result") {
 				continue // a tool's answer, which says only afterwards that the value is a cookie
@@ -182,4 +194,166 @@ func TestAConsoleMasksACredentialHoweverItIsCut(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestANewKeyOnAPageIsFound(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for _, page := range []string{
+		"- paragraph [ref=e4]: Your new token has been generated. Copy it now.\n- paragraph [ref=e6]: VALUE\n- heading \"Tokens\"",
+		"- textbox \"API key\" [ref=e9]: VALUE\n- button \"Copy\" [ref=e10]",
+		"- code [ref=e3]: VALUE\n- text: Keep this key safe",
+		"uid=1_4 StaticText \"Personal access token\"\n  uid=1_5 StaticText \"VALUE\"\n",
+		`<h2>Your API key</h2><div class="box"> <code>VALUE</code></div>`,
+		`<label>Client secret</label><input readonly value="VALUE">`,
+		`["DIV",{"class":"flash"},["P",{},"Your new token is ready."]],["P",{},"VALUE"]]`,
+		"### Result\ntheme=dark\napp={\"user\":{\"t\":\"VALUE\"}}\n### Ran Playwright code\n```js\nawait page.localStorage.items();\n```",
+		"### Result\nauth.state=VALUE\n### Ran Playwright code\n```js\nawait page.sessionStorage.getItem('auth.state');\n```",
+	} {
+		for range 20 {
+			token := "k" + randomToken(random)
+			assert.Equal(t, []string{token}, distinct(credential.Values(strings.ReplaceAll(page, "VALUE", token))), page)
+		}
+	}
+}
+
+func TestAnAuthenticatorsKeyIsFoundInATrace(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	picture := base64.StdEncoding.EncodeToString(randomBytes(random, 3000))
+	for _, page := range []string{
+		`["H4",{},"Two-Factor Authentication"],["IMG",{"src":"data:image/png;base64,` + picture + `"}],["P",{},"Or enter this key KEY"]`,
+		`<label>Authenticator secret</label><input type="text" value="KEY" disabled>`,
+		`{"uri":"otpauth:\/\/totp\/Shop:qa?issuer=Shop\u0026secret=SEED"}`,
+		`<img src="/qr?data=otpauth%3A%2F%2Ftotp%2FShop%3Fsecret%3DSEED&size=200">`,
+	} {
+		for range 20 {
+			seed := randomSeed(random)
+			for _, written := range []string{seed, strings.ToLower(grouped(seed, " "))} {
+				text := strings.NewReplacer("KEY\"", written+`"`, "SEED", seed).Replace(page)
+				assert.Contains(t, strings.ToUpper(strings.Join(credential.Values(text), " ")), seed, page[:40])
+			}
+		}
+	}
+}
+
+func TestCredentialsAreFoundByTheirForm(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 12))
+	part := func(text []byte) string { return base64.RawURLEncoding.EncodeToString(text) }
+	for range 20 {
+		rest := hex.EncodeToString(randomBytes(random, 18))
+		for _, key := range []string{
+			part([]byte(`{"alg":"HS256"}`)) + "." + part([]byte(`{"sub":"1"}`)) + "." + part(randomBytes(random, 32)),
+			"ghp_" + rest, "github_pat_11" + rest, "glpat-" + part(randomBytes(random, 15)), "xoxb-1234-5678-" + rest, "sk_live_" + rest,
+			"sk-proj-" + part(randomBytes(random, 60)), "AIza" + part(randomBytes(random, 26)), "npm_" + rest, "SG." + rest + "." + rest,
+			"AKIA" + randomSeed(random)[:15] + "7",
+		} {
+			for how, wrap := range wrappings {
+				assert.Equal(t, []string{key}, credential.Values(wrap("got\n"+key+". Done")), how)
+			}
+			assert.NotContains(t, console(t, "got "+key+"\n", 1), key[4:12])
+		}
+	}
+}
+
+func TestEveryLineOfAPrivateKeyIsFound(t *testing.T) {
+	random := rand.New(rand.NewPCG(13, 14))
+	for _, kind := range []string{"PRIVATE KEY", "RSA PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"} {
+		key := string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: randomBytes(random, 48*3+7+random.IntN(40))}))
+		lines := strings.Split(key, "\n")[1:5]
+		for _, newline := range []string{"\n", "\r\n", " ", "\n    ", "\n2031-05-17T10:00:00Z app | "} {
+			text := strings.ReplaceAll(key, "\n", newline)
+			for how, wrap := range wrappings {
+				assert.Equal(t, lines, credential.Values(wrap(text)), "%s %q %s", kind, newline, how)
+			}
+			assert.Equal(t, 4, strings.Count(console(t, text, 1), scrub.Mask))
+		}
+	}
+}
+
+func TestEncodedValuesAreAlsoDecoded(t *testing.T) {
+	basic := base64.StdEncoding.EncodeToString([]byte("ada:plum-otter-42"))
+	for text, want := range map[string][]string{
+		"Authorization: Basic " + basic:                 {basic, "plum-otter-42"},
+		"Cookie: a=s%3Ak3Jx9QmZ27vLp0Ws":                {"s%3Ak3Jx9QmZ27vLp0Ws", "s:k3Jx9QmZ27vLp0Ws"},
+		"user=ada&password=Plum%21otter42":              {"Plum%21otter42", "Plum!otter42"},
+		"postgres://app:Plum%21otter42@db/shop":         {"Plum%21otter42", "Plum!otter42"},
+		"next=%2Freset%3Ftoken%3Dk3Jx9QmZ27vLp0Ws%26a":  {"k3Jx9QmZ27vLp0Ws"},
+		`{"password":"Plum\"otter\u002142"}`:            {`Plum"otter!42`},
+		`{"token":"k3Jx9\/QmZ27vLp0Ws"}`:                {"k3Jx9/QmZ27vLp0Ws"},
+		`Cookie: a={"t":"k3Jx9QmZ27vLp0Ws","on":"yes"}`: {"k3Jx9QmZ27vLp0Ws"},
+	} {
+		assert.Equal(t, want, credential.Values(text), text)
+	}
+}
+
+func TestAFinderFindsWhatFindDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(15, 16))
+	all := slices.Concat(slices.Concat(slices.Collect(maps.Values(contexts))...), harmless)
+	slices.Sort(all)
+	var text []byte
+	for range 600 {
+		piece := strings.ReplaceAll(all[random.IntN(len(all))], "VALUE", randomToken(random))
+		if random.IntN(2) == 0 {
+			piece = inJSON(piece)
+		}
+		text = append(text, piece+"\n"...)
+	}
+	want := credential.Find(text)
+	for _, size := range []int{1, 13, 5000, len(text)} {
+		var got []credential.Found
+		finder := credential.NewFinder(func(found credential.Found) { got = append(got, found) })
+		for piece := range slices.Chunk(text, size) {
+			_, _ = finder.Write(piece)
+		}
+		require.NoError(t, finder.Close())
+		assert.Empty(t, difference(want, got), "missed in writes of %d", size)
+		assert.Empty(t, difference(got, want), "found only in writes of %d", size)
+	}
+}
+
+func difference(a, b []credential.Found) []credential.Found {
+	return slices.DeleteFunc(slices.Clone(a), func(found credential.Found) bool { return slices.Contains(b, found) })
+}
+
+func TestAPromptShowsAtOnce(t *testing.T) {
+	for _, prompt := range []string{
+		"Password: ", "Enter your API key: ", "2FA code: ", "Waiting for token: ...", "Creating API key...", "....F..s", "token=",
+		"Accept this cookie? [y/n] ", "Serving http://localhost:3000", "test_totp.py ..", "Authorization: ", "session: 45%\r",
+		"Cookie: a=1\n", `{"name":"title","value":"Blue shoes"}`, "value: 12345678\n", "name: size\nvalue: extra-large\n", "TOTP enrolled\n",
+		"Authenticator code → ", "Secret: …",
+	} {
+		var out strings.Builder
+		_, err := credential.NewWriter(&out, scrub.New(nil), nil).Write([]byte(prompt))
+		require.NoError(t, err)
+		assert.Equal(t, prompt, out.String())
+	}
+}
+
+func TestAConsoleReportsEachValueOnceAndMasksItEverywhere(t *testing.T) {
+	var out strings.Builder
+	var met []credential.Kind
+	w := credential.NewWriter(&out, scrub.New(nil), func(found credential.Found) bool {
+		met = append(met, found.Kind)
+		return !found.Kind.IsSession()
+	})
+	for range 2 {
+		fmt.Fprint(w, "k3Jx9QmZ27vLp0Ws\nCookie: a=Zq81LmXc04TbYw7e\nX-Api-Key: k3Jx9QmZ27vLp0Ws\n")
+	}
+	require.NoError(t, w.Close())
+	assert.Equal(t, strings.Repeat("••••\nCookie: a=Zq81LmXc04TbYw7e\nX-Api-Key: ••••\n", 2), out.String())
+	assert.Equal(t, []credential.Kind{credential.Cookie, credential.Token}, met)
+	_, err := w.Write([]byte("late"))
+	assert.ErrorIs(t, err, fs.ErrClosed)
+}
+
+func FuzzFind(f *testing.F) {
+	for _, text := range slices.Concat(slices.Concat(slices.Collect(maps.Values(contexts))...), harmless) {
+		f.Add(strings.ReplaceAll(text, "VALUE", "k3Jx9QmZ27vLp0Ws4TbY"), uint8(3))
+	}
+	f.Fuzz(func(t *testing.T, text string, size uint8) {
+		for _, found := range credential.Find([]byte(text)) {
+			assert.NotEmpty(t, found.Value)
+			assert.True(t, found.Start < found.End && found.End <= len(text))
+		}
+		console(t, text, int(size)+1)
+	})
 }

@@ -7,9 +7,9 @@ import (
 )
 
 var (
-	dottedKeyChars = nameChars
-	userChars      = setOf(alphanumeric + "_-.+~%")
-	passwordChars  = setOf(alphanumeric + "_-.+~%!$&*=^:")
+	armourChars   = setOf("- BLOCK")
+	userChars     = setOf(alphanumeric + "_-.+~%")
+	passwordChars = setOf(alphanumeric + "_-.+~%!$&*=^:")
 )
 
 // startsKey reports whether nothing before an offset joins it to a longer word, or to base64.
@@ -23,7 +23,7 @@ func (s *scanner) readPrefixedKey(prefix string, at int) int {
 	}
 	chars := keyChars
 	if strings.HasSuffix(prefix, ".") || prefix == "glpat-" {
-		chars = dottedKeyChars
+		chars = nameChars
 	}
 	v := s.word(at, chars).trimRight(".")
 	s.hold(v)
@@ -45,7 +45,7 @@ func (s *scanner) readWebToken(at int) int {
 	if s.wordStart(at, setOfLetters) != at {
 		return at
 	}
-	v := s.word(at, dottedKeyChars).trimRight(".")
+	v := s.word(at, nameChars).trimRight(".")
 	s.hold(v)
 	if strings.Count(v.text, ".") >= 2 {
 		header, _, _ := strings.Cut(v.text, ".")
@@ -81,13 +81,18 @@ func (s *scanner) readPEM(start, end int) int {
 	if !bytes.Contains(s.text[max(0, start-len("BEGIN ENCRYPTED ")):start], []byte("BEGIN ")) {
 		return end
 	}
+	// A message may name the armour too, and go on in words.
+	armour := s.word(end, armourChars)
+	if first := s.word(armour.end, base64Chars); !strings.Contains(armour.text, "-----") || first.text != "" && len(first.text) < fullLine && !s.isCut {
+		return end
+	}
+	s.valueStart = armour.end
 	var last value // the word that ends the text since the last full line
 	hasLines, linesWithout := false, 0
 	for at := end; linesWithout <= mostWithout && at-end < shortReach; {
 		v := s.word(at, base64Chars)
 		switch {
 		case len(v.text) >= fullLine:
-			s.hold(v)
 			s.keep(PrivateKey, v)
 			hasLines, linesWithout, last, end = true, 0, value{}, v.end
 		case v.text == "END":
@@ -95,8 +100,6 @@ func (s *scanner) readPEM(start, end int) int {
 				s.keep(PrivateKey, last)
 			}
 			return v.end
-		case s.isCut:
-			s.hold(v)
 		case linesWithout <= 1 && len(v.text) > 0 && len(v.text)%4 == 0:
 			last = v
 		}

@@ -1,6 +1,7 @@
 package credential
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -52,6 +53,8 @@ var (
 	fillers = strings.Fields("value confirm confirmation again base header string v")
 	// storageWords, anywhere in the name of a stored value, say that it may sign a user in.
 	storageWords = strings.Fields("login remember key access refresh oauth identity")
+	// joinedWords matches names that are written without any break, such as authdata.
+	joinedWords = regexp.MustCompile(`auth(?:$|[^o])|^sess|^token[^i]|jwt|[cx]srf`)
 	// publicWords end the names of values that are random and yet no secret.
 	publicWords = strings.Fields("id ids uid uuid guid hash sha digest checksum integrity etag commit revision rev version build " +
 		"release cursor name publickey fingerprint url image avatar")
@@ -84,6 +87,9 @@ func meaningOf(name string) meaning {
 	for len(words) > 1 && slices.Contains(fillers, words[len(words)-1]) {
 		words = words[:len(words)-1]
 	}
+	if len(words) == 1 && words[0] == "pass" { // mostly a test's result
+		return nothing
+	}
 	return meaningOfLast(words)
 }
 
@@ -112,7 +118,7 @@ func meaningOfLast(words []string) meaning {
 func hintsAtLogin(name string) bool {
 	words := wordsOf(name)
 	for i, word := range words {
-		if meaningOfLast(words[:i+1]) != nothing || slices.Contains(storageWords, word) {
+		if meaningOfLast(words[:i+1]) != nothing || slices.Contains(storageWords, word) || joinedWords.MatchString(word) {
 			return true
 		}
 	}

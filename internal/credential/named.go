@@ -3,6 +3,7 @@ package credential
 import (
 	"bytes"
 	"encoding/base64"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -28,14 +29,35 @@ func (s *scanner) readNamed(at int) int {
 			return end
 		}
 	}
+	if start > 0 && s.text[start-1] == ' ' && end-start == len("key") { // API key: VALUE
+		start = s.wordStart(start-1, nameChars)
+	}
 	name := string(s.text[start:end])
-	if name == "PASS" || name == "PWD" { // a test's result, and the working directory
-		return end
+	m := meaningOf(name)
+	switch {
+	case name == "PWD": // the working directory
+		m = nothing
+	case m == password && s.charAt(after.end).r == ',': // a list of fields is likelier than a call
+		m = token
+	case m == session && sessionNumber.MatchString(name) && s.list.meaning == nothing:
+		m = nothing
+	case m == nothing && after.r == '=' && slices.Contains(linkParameters, name) && s.inAddress(start):
+		m = session
 	}
-	if start > 0 && s.text[start-1] == ' ' && strings.EqualFold(name, "key") { // API key: VALUE
-		name = string(s.text[s.wordStart(start-1, nameChars):end])
-	}
-	return max(end, s.readValue(meaningOf(name), first))
+	return max(end, s.readValue(m, first))
+}
+
+var (
+	// sessionNumber matches the names under which logs and protocols tell their sessions apart.
+	sessionNumber = regexp.MustCompile(`(?:[_.-][Ii]|[a-z]I)[Dd]$`)
+	// linkParameters sign a user in when they stand in an address, and mean anything elsewhere.
+	linkParameters = strings.Fields("code key sig signature ticket")
+)
+
+// inAddress reports whether the name at an offset is a parameter of an address.
+func (s *scanner) inAddress(name int) bool {
+	before := s.text[:name]
+	return slices.ContainsFunc([]string{"?", "&", "#", "&amp;", `\u0026`}, func(sign string) bool { return bytes.HasSuffix(before, []byte(sign)) })
 }
 
 // readValue reads the value that starts with first, whose name has the given meaning.
@@ -123,6 +145,7 @@ func (s *scanner) readCookies(m meaning, open char, at int) (end int) {
 		next := name.next
 		if next.r == '=' {
 			v := s.cookieValue(open, next.end)
+			s.valueStart = min(s.valueStart, v.start)
 			s.takeCookie(name.text, v)
 			end, next = v.end, v.next
 		} else if at == end && next.r != ';' && (open.r != endOfText || next.r == '\n') { // no header, but one cookie's value
@@ -174,19 +197,19 @@ var schemes = strings.Fields("bearer basic token apikey api-key key jwt bot dpop
 
 // readAuthorization reads a token, with or without a scheme before it.
 func (s *scanner) readAuthorization(at int) int {
-	scheme := s.word(at, tokenChars)
-	if scheme.next.r != ' ' || len(scheme.text) >= 2*shortest && isRandom(scheme.text) {
+	scheme := s.word(at, bareChars)
+	if scheme.next.r != ' ' || len(scheme.text) >= shortestAnonymous && isRandom(scheme.text) {
 		if s.hold(scheme); isCode(scheme) {
 			return at
 		}
-		return s.take(Authorization, scheme, asToken)
+		return s.take(Authorization, scheme, asPassword)
 	}
-	v := s.word(s.skip(scheme.next.end, blanks).start, tokenChars)
-	if v.next.r == '"' && strings.HasSuffix(v.text, "=") && s.word(v.next.end, tokenChars).text != "" {
-		return v.start // parameters, as in Token token="…", have names of their own
+	v := s.word(s.skip(scheme.next.end, blanks).start, bareChars)
+	if name := s.word(v.start, keyChars); name.next.r == '=' && s.startsParameter(name.next) {
+		return s.readParameters(name)
 	}
 	if !slices.Contains(schemes, strings.ToLower(scheme.text)) {
-		return s.take(Authorization, v, asRandom)
+		return s.take(Authorization, v, asToken)
 	}
 	pair, err := base64.StdEncoding.DecodeString(v.text)
 	user, secret, isPair := strings.Cut(string(pair), ":")
@@ -205,6 +228,32 @@ func (s *scanner) readAuthorization(at int) int {
 	return v.end
 }
 
+// startsParameter tells the sign in name="value" from the padding of base64.
+func (s *scanner) startsParameter(equals char) bool {
+	next := s.charAt(equals.end)
+	if next.r == '"' {
+		next = s.charAt(next.end)
+	}
+	return next.r != '=' && tokenChars.has(next.r)
+}
+
+// readParameters reads those of a scheme such as Digest or OAuth, from the first one's name on.
+func (s *scanner) readParameters(name value) (end int) {
+	for name.next.r == '=' {
+		v := s.valueAt(s.charAt(name.next.end))
+		if s.hold(v); meaningOf(name.text) != nothing {
+			s.take(Authorization, v, asToken)
+		} else if isAnonymousToken(v.text) {
+			s.take(Authorization, v, asRandom)
+		}
+		if end = v.end; v.next.r != ',' {
+			break
+		}
+		name = s.word(s.skip(v.next.end, blanks).start, keyChars)
+	}
+	return end
+}
+
 // readCookieLine reads the cookie on a line that has just shown itself to list one.
 func (s *scanner) readCookieLine(r rule, at int) int {
 	if r == jarCookie {
@@ -218,8 +267,10 @@ func (s *scanner) readCookieLine(r rule, at int) int {
 		}
 		return name.end
 	}
-	line := s.text[max(0, at-lookback):at]
-	start := at - len(line) + max(bytes.LastIndexAny(line, " \n")+1, bytes.LastIndex(line, []byte(`\n`))+len(`\n`)*min(1, bytes.Count(line, []byte(`\n`))))
+	start := at
+	for start > 0 && at-start < lookback && s.text[start-1] > ' ' && !bytes.HasSuffix(s.text[:start], []byte(`\n`)) {
+		start--
+	}
 	if equals := bytes.IndexByte(s.text[start:at], '='); equals > 0 {
 		s.takeCookie(string(s.text[start:start+equals]), s.cookieValue(char{}, start+equals+1))
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	nameMembers = strings.Fields("name key k")
+	nameMembers = strings.Fields("name key")
 	// cookieMembers are what only a cookie has beside its name and value.
 	cookieMembers = strings.Fields("domain httponly samesite")
 
@@ -34,10 +34,12 @@ func (s *scanner) readPair(at int) int {
 		return first.start
 	}
 	isCookie = isCookie || s.list.meaning == cookieList
-	if !isCookie && s.skip(v.next.start, blanks).r != '}' && (!hasName || m == nothing && isRandom(v.text) || m != nothing) && strings.ContainsAny(v.text, digits+letters) {
+	if !isCookie && (!hasName || m != nothing || isRandom(v.text)) {
 		s.hold(v)
-		name, isCookie = s.membersAfter(v.next.start, name)
-		m = meaningOf(name)
+		if next := s.skip(v.next.start, blanks); next.r == ',' || setOfLetters.has(next.r) {
+			name, isCookie = s.membersAfter(next.start, name)
+			m = meaningOf(name)
+		}
 	}
 	switch {
 	case isCookie:
@@ -95,11 +97,12 @@ func (s *scanner) membersAfter(start int, name string) (_ string, isCookie bool)
 // A list is the cookies or the storage of a page, in JSON or the like, while the scanner is inside it.
 // It may be far longer than what a stream keeps of the text.
 type list struct {
-	meaning meaning // nothing outside a list
-	at      int     // how far it has been followed
-	depth   int     // of brackets
-	open    char    // the quote of the string that at is in, if any
-	name    string  // the last word that stood alone in quotes
+	meaning   meaning // nothing outside a list
+	at        int     // how far it has been followed
+	depth     int     // of brackets
+	open      char    // the quote of the string that at is in, if any
+	name      string  // the last word that stood alone in quotes
+	isEncoded bool    // name and the next string stand as Playwright encodes them: {"k": name, "v": string}
 }
 
 func (l *list) kind() Kind {
@@ -118,7 +121,6 @@ func (s *scanner) openList(m meaning, bracket char) {
 // followList goes through the list up to an offset, to see where it ends. On the way it takes the long
 // random strings whose names do not say that they are public. It returns what scan does.
 func (s *scanner) followList(end int) (settled int) {
-	const longRandom = 20
 	l := &s.list
 	s.isCut, s.inQuery = false, false
 	for l.meaning != nothing && l.at < end {
@@ -134,10 +136,11 @@ func (s *scanner) followList(end int) (settled int) {
 			return c.start
 		}
 		if l.at = c.end; quotes.has(v.next.r) && v.text != "" && v.text != ":" {
-			if len(v.text) >= longRandom && !isPublicName(l.name) && !isUUID(v.text) && after.r != ':' {
+			isAnonymous := isAnonymousToken(v.text) && !isPublicName(l.name) && !isUUID(v.text)
+			if after.r != ':' && (isAnonymous || l.isEncoded && meaningOf(l.name) != nothing) {
 				s.take(l.kind(), v, asRandom)
 			}
-			if v.text != "value" && v.text != "v" {
+			if l.isEncoded = v.text == "v"; v.text != "value" && !l.isEncoded {
 				l.name = v.text
 			}
 		}

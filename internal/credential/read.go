@@ -50,8 +50,9 @@ func lowerCase(c byte) byte {
 	return c
 }
 
-func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool           { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isAlphanumericByte(c byte) bool { return isLetter(c) || isDigit(c) }
+func isDigit(c byte) bool            { return '0' <= c && c <= '9' }
 
 // A char is a character as a reader would see it, whatever escapes spell it.
 type char struct {
@@ -114,8 +115,10 @@ func (s *scanner) backslashAt(start int) (r rune, end int) {
 		r, end = s.entityAt(end)
 	}
 	switch r {
-	case 'n', 'r':
+	case 'n':
 		return '\n', at + 1
+	case 'r':
+		return '\r', at + 1
 	case 't':
 		return '\t', at + 1
 	case 'u':
@@ -273,7 +276,9 @@ func (s *scanner) afterName(c char) (first char, ok bool) {
 	case c.r != ':' && c.r != '=':
 		return c, false
 	}
-	if next := s.charAt(c.end); next.r == '>' || next.r == '=' && c.r == ':' {
+	if next := s.charAt(c.end); next.r == '=' && c.r == '=' { // a comparison
+		return c, false
+	} else if next.r == '>' || next.r == '=' {
 		c = next
 	}
 	if isQuoted {

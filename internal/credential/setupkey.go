@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"sync"
 )
 
 const (
@@ -29,9 +28,7 @@ func FindSetupKeys(page string) []SetupKey {
 }
 
 // uri matches a key's URI, whose label may hold blanks.
-var uri = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^otpauth(?:-migration)?://[^\n"<>]*?\b(?:secret|data)=([^\s"'<>&\\)\]]+)(?:&[^\s"'<>\\)\]]*)*`)
-})
+var uri = regexp.MustCompile(`(?i)^otpauth(?:-migration)?://[^\n"<>]*?\b(?:secret|data)=([^\s"'<>&\\)\]]+)(?:&[^\s"'<>\\)\]]*)*`)
 
 func findURIs(page string) []SetupKey {
 	var keys []SetupKey
@@ -47,7 +44,7 @@ func findURIs(page string) []SetupKey {
 			if next := strings.Index(window[1:], scheme); next >= 0 {
 				window = window[:next+1]
 			}
-			if match := uri().FindStringSubmatch(unescape(window)); match != nil {
+			if match := uri.FindStringSubmatch(unescape(window)); match != nil {
 				text := strings.TrimRight(match[0], ".,;")
 				keys = append(keys, SetupKey{Text: text, IsURI: true, Spellings: maskable(text, match[1])})
 			}

@@ -32,7 +32,7 @@ func findBare(page string) []SetupKey {
 	}
 	var keys []SetupKey
 	next := 0
-	for word := range setupWords.in(page) {
+	for _, word := range setupWords.in(page) {
 		for next = max(next, word-nearby); next < min(len(page), word+nearby); {
 			if !startsWord(page, next) {
 				next++

@@ -1,9 +1,10 @@
 package credential
 
 import (
-	"iter"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 const (
@@ -25,68 +26,55 @@ var (
 		"secours|recupera|восстановл|резервн|リカバリ|バックアップ|恢复|复原|복구")
 )
 
-// A wordList finds any of its words in one pass over a text, in any letter case.
-type wordList struct {
-	words  []string // each of at least three bytes
-	starts [1 << hashBits]bool
-}
+// A wordList has words in lower case, to be found in a text in any letter case.
+type wordList []string
 
-const hashBits = 14
+func newWordList(words string) wordList { return strings.Split(words, "|") }
 
-// hash takes the three low bytes of recent, and treats ASCII letters of both cases alike.
-func hash(recent uint32) uint32 { return ((recent | 0x202020) << 8 * 0x9e3779b1) >> (32 - hashBits) }
-
-func newWordList(words string) *wordList {
-	list := &wordList{words: strings.Split(words, "|")}
-	for _, word := range list.words {
-		letters := []rune(word)
-		for _, w := range []string{word, strings.ToUpper(word), strings.ToUpper(string(letters[0])) + string(letters[1:])} {
-			list.starts[hash(uint32(w[0])<<16|uint32(w[1])<<8|uint32(w[2]))] = true
+// toLower returns text in lower case, with every character at the offset that it had.
+func toLower(text string) string {
+	if lower := strings.ToLower(text); len(lower) == len(text) {
+		return lower
+	}
+	lower := []byte(text)
+	for at, r := range text {
+		if small := unicode.ToLower(r); small != r && utf8.RuneLen(small) == utf8.RuneLen(r) {
+			utf8.EncodeRune(lower[at:], small)
 		}
 	}
-	return list
+	return string(lower)
 }
 
-// in yields each place in text at which a word starts, with that word.
-func (l *wordList) in(text string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		for at := l.nextStart(text, 0); at >= 0; at = l.nextStart(text, at+1) {
-			i := slices.IndexFunc(l.words, func(word string) bool {
-				return strings.EqualFold(text[at:min(len(text), at+len(word))], word)
-			})
-			if i >= 0 && !yield(at, l.words[i]) {
-				return
+// in returns the places in text at which a word starts, in order.
+func (l wordList) in(text string) []int {
+	var places []int
+	text = toLower(text)
+	for _, word := range l {
+		for at := 0; ; at++ {
+			n := strings.Index(text[at:], word)
+			if n < 0 {
+				break
 			}
+			at += n
+			places = append(places, at)
 		}
 	}
-}
-
-// nextStart returns the next place at which a word may start, or -1.
-func (l *wordList) nextStart(text string, from int) int {
-	var recent uint32
-	for i, c := range []byte(text[from:]) {
-		if recent = recent<<8 | uint32(c); l.starts[hash(recent)] && i >= 2 {
-			return from + i - 2
-		}
-	}
-	return -1
+	slices.Sort(places)
+	return places
 }
 
 // last returns where the last word in text starts, or -1.
-func (l *wordList) last(text string) int {
-	last := -1
-	for at := range l.in(text) {
-		last = at
-	}
-	return last
-}
+func (l wordList) last(text string) int { return slices.Max(append(l.in(text), -1)) }
 
 // namesAuthenticator reports whether a page names an authenticator at all, and whether it surely does:
 // a short word such as "otp" could be chance.
 func namesAuthenticator(page string) (maybe, surely bool) {
-	for _, word := range authenticatorWords.in(page) {
-		if maybe = true; len(word) >= len("2-step") {
-			return true, true
+	page = strings.ToLower(page)
+	for _, word := range authenticatorWords {
+		if strings.Contains(page, word) {
+			if maybe = true; len(word) >= len("2-step") {
+				return true, true
+			}
 		}
 	}
 	return maybe, false
@@ -95,7 +83,7 @@ func namesAuthenticator(page string) (maybe, surely bool) {
 // isCalledKey reports whether the text around some base32 says that it is an authenticator's key. An
 // inline QR code can put the heading far away, so it also counts if the page surely names one elsewhere.
 func isCalledKey(before, after string, namedElsewhere bool) bool {
-	mentions := func(words *wordList) bool { return words.last(before) >= 0 || words.last(after) >= 0 }
+	mentions := func(words wordList) bool { return words.last(before) >= 0 || words.last(after) >= 0 }
 	return mentions(setupWords) && !isSomethingElse(before) && (namedElsewhere || mentions(authenticatorWords))
 }
 

@@ -1,9 +1,11 @@
 package credential
 
 import (
+	"iter"
 	"net/url"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/latchkey/latchkey/internal/human"
 )
@@ -28,8 +30,11 @@ var (
 		`[\w./-]+\.(?:[jt]sx?|json|html|css|png|svg|txt|pem|key|go|py)(?::\d+)*$)`)
 	// standIn matches what a manual, a template or another masker writes in place of a value.
 	standIn = regexp.MustCompile(`^(?:\$[A-Z_][A-Z0-9_]*$|\$[({]|%[A-Z_]+%$|<.*>$|\[.*\]$|(?i:your)[_ -])|\{\{|\$\{|\*\*\*|xxxxx|XXXXX|\.\.\.$|…|` + human.Mask)
+	// aboutPassword matches what a program keeps under a password's name, other than a password: a label,
+	// a selector, a field's name or a rate limit.
+	aboutPassword = regexp.MustCompile(`^(?:\pL+[!*]|(?:input)?[#.][a-zA-Z_-]+\d?|[a-z_-]*password[a-z_-]*\d?|\d+/[a-z\d/,]+)$`)
 	// expression matches a program's way to a value, such as e.token2 or this._state.userId.
-	expression = regexp.MustCompile(`^[!+-]*[A-Za-z_$][\w$]{0,15}(?:(?:\??\.|\|\||\?\??|===?|::?|[=+])!?[A-Za-z_$#][\w$]{0,23})+$`)
+	expression = regexp.MustCompile(`^(?:!+[A-Za-z_$][\w$.]*|[+-]*[A-Za-z_$][\w$]*(?:(?:\??\.|\|\||\?\??|[!=]==?|::?|[=+])!?[\w$#]+)+)$`)
 
 	address = regexp.MustCompile(`https?:\\?/[^\s"'&,]*`)
 	field   = regexp.MustCompile(`[0-9A-Za-z+/_.~-]+`)
@@ -73,7 +78,7 @@ func (s *scanner) take(kind Kind, v value, asked standard) int {
 
 func meets(text string, asked standard) bool {
 	const long = 16
-	if len(text) < shortest {
+	if len(text) < shortest || strings.Trim(text, text[:1]) == "" {
 		return false
 	}
 	var letterCount, digitCount, signCount, blankCount int
@@ -95,9 +100,9 @@ func meets(text string, asked standard) bool {
 	case asked == asAnything:
 		ok = digitCount > 0 || letterCount > 0 && len(text) >= long
 	case asked == asPassword:
-		ok = letterCount > 0 && digitCount+signCount > 0
+		ok = letterCount > 0 && digitCount+signCount > 0 && !aboutPassword.MatchString(text)
 	case asked == asToken:
-		ok = letterCount > 0 && digitCount >= 3
+		ok = letterCount > 0 && digitCount >= 3 || digitCount > 0 && len(text) >= 12 && hasEvenCase(text)
 	}
 	return (ok || blankCount == 0 && isRandom(text)) && !isHarmless(text)
 }
@@ -115,19 +120,56 @@ func isHarmless(text string) bool {
 func isRandom(text string) bool {
 	const long, longestWord = 16, 20
 	switches, length := 0, 0
-	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return !keyChars.has(r) || r == '-' || r == '_' }) {
+	for part := range alphanumericParts(text) {
 		n := countSwitches(part)
 		switch {
 		case len(part) < long:
 		case !strings.ContainsAny(part, letters), strings.ContainsAny(part, digits) && !isPronounceable(strings.Trim(part, digits)):
 			return true
-		case n == 0 && (part == strings.ToLower(part) || part == strings.ToUpper(part)) && looksRandom(part) && !isPronounceable(part):
-			return true
+		case n == 0 && (part == strings.ToLower(part) || part == strings.ToUpper(part)):
+			if len(part) > longestWord || looksRandom(part) && !isPronounceable(part) {
+				return true
+			}
 		}
 		switches, length = switches+n, length+len(part)
 	}
 	// A long name in camel case has a few switches too.
-	return switches >= 3 && switches >= length/8 || switches == 2 && len(text) > longestWord && strings.ContainsAny(text, digits) && length < 2*long
+	return switches >= max(3, length/8) || switches >= 2 && len(text) >= long && hasEvenCase(text) ||
+		switches == 2 && len(text) > longestWord && strings.ContainsAny(text, digits)
+}
+
+const shortestAnonymous = 20
+
+// isAnonymousToken reports whether text is so long and so random that it needs no name to be a token.
+func isAnonymousToken(text string) bool {
+	if len(text) < shortestAnonymous {
+		return false
+	}
+	switches := 0
+	for part := range alphanumericParts(text) {
+		if len(part) >= shortestAnonymous && isRandom(part) {
+			return true
+		}
+		switches += countSwitches(part)
+	}
+	return switches >= len(text)/4 || switches >= 2 && hasEvenCase(text)
+}
+
+// hasEvenCase reports whether text has many letters of both cases, as base64 has and camel case has not.
+func hasEvenCase(text string) bool {
+	capitals, small := 0, 0
+	for _, c := range []byte(text) {
+		if lowerCase(c) != c {
+			capitals++
+		} else if isLetter(c) {
+			small++
+		}
+	}
+	return 4*min(capitals, small) >= capitals+small && 2*(capitals+small) > len(text)
+}
+
+func alphanumericParts(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(r rune) bool { return r >= utf8.RuneSelf || !isAlphanumericByte(byte(r)) })
 }
 
 // countSwitches counts the places in part where words would not change as it does: between a letter

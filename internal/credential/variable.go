@@ -66,7 +66,7 @@ func isPlain(value string) bool {
 	case strings.Trim(value, digits) == "":
 		return len(value) < shortest
 	case strings.Trim(value, letters) == "" && len(value) <= longestWord:
-		return rest == strings.ToLower(rest) || value == strings.ToUpper(value)
+		return (rest == strings.ToLower(rest) || value == strings.ToUpper(value)) && (isPronounceable(value) || !looksRandom(value))
 	case strings.HasPrefix(value, "--") && !strings.HasPrefix(value, "---") && !isRandom(value):
 		return true
 	}

@@ -1,0 +1,50 @@
+package credential_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/latchkey/latchkey/internal/credential"
+)
+
+func TestAVariableIsTakenByItsName(t *testing.T) {
+	const value = "plum-otter-banjo"
+	for name := range strings.FieldsSeq(`PASSWORD E2E_PASSWORD db_pass PGPASSWORD MYSQL_PWD ADMIN_PASSWORD_2 PASSWORD_ADMIN GITHUB_TOKEN
+		npm_config__authToken SECRET_KEY_BASE AWS_SECRET_ACCESS_KEY SSH_PRIVATE_KEY STRIPE_API_KEY clientSecret GPG_PASSPHRASE`) {
+		values, passedOver := credential.OfVariable(name, value)
+		assert.Equal(t, []string{value}, values, name)
+		assert.False(t, passedOver, name)
+	}
+	for name := range strings.FieldsSeq(`PWD OLDPWD AUTHOR KEYBOARD SECRETARY TOKENIZER_MODEL PASSAGE BYPASS PASS_WITH_NO_TESTS TOKEN_URL
+		PASSWORD_FILE SECRET_NAME AWS_ACCESS_KEY_ID PUBLIC_KEY CACHE_KEY SSH_AUTH_SOCK XDG_SESSION_TYPE`) {
+		values, passedOver := credential.OfVariable(name, value)
+		assert.Empty(t, values, name)
+		assert.False(t, passedOver, name)
+	}
+}
+
+func TestAPlainValueIsPassedOver(t *testing.T) {
+	for _, value := range []string{"postgres", "Password", "admin", "1234", "/run/secrets/db", "./db.txt", `C:\keys\db`, "--no-password", "${OTHER}"} {
+		values, passedOver := credential.OfVariable("DB_PASSWORD", value)
+		assert.Empty(t, values, value)
+		assert.True(t, passedOver, value)
+		_, passedOver = credential.OfVariable("API_TOKEN", value)
+		assert.False(t, passedOver, "only a password is worth a word")
+	}
+	for _, value := range []string{"", "true", "0"} {
+		values, passedOver := credential.OfVariable("SHOW_PASSWORD", value)
+		assert.Empty(t, values, value)
+		assert.False(t, passedOver, value)
+	}
+	for _, value := range []string{"hunter2", "correct horse battery", "qZxKpWmB", "xkqzvbtw", "/k3Jx9/QmZ27vLp0Ws", "73019462"} {
+		values, _ := credential.OfVariable("DB_PASSWORD", value)
+		assert.Equal(t, []string{value}, values)
+	}
+}
+
+func TestAPasswordInsideAVariableIsTaken(t *testing.T) {
+	values, _ := credential.OfVariable("DATABASE_URL", "postgres://app:plum-otter-42@db:5432/shop")
+	assert.Equal(t, []string{"plum-otter-42"}, values)
+}

@@ -2,8 +2,8 @@ package bench_test
 
 import (
 	"bytes"
+	"crypto/rand"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,54 +55,63 @@ func BenchmarkCommandTOTP(b *testing.B) {
 	b.ReportMetric(1000*cpu.Seconds()/float64(len(times)), "cpu-ms")
 }
 
-// BenchmarkCommandScrub times "latchkey scrub" on 128 MiB between two pipes, its start included, so
-// "times-as-fast" is the share of the peer's speed that it keeps. One peer is the library's Writer on
-// the same text in memory. The other is cat between the same pipes, which masks nothing. Feeding and
-// draining the pipes takes processors too, so "no-pipes" has the command read a file and write to the
-// null device, and the library write to nothing.
-func BenchmarkCommandScrub(b *testing.B) {
+// BenchmarkCommandOutput passes 128 MiB of log with ten secrets through "latchkey run -- cat" and through
+// "latchkey scrub" into a pipe, the command's start included. One peer is cat alone, which masks nothing.
+// The other is the latchkey binary that BENCH_RELEASE names, if it is set.
+func BenchmarkCommandOutput(b *testing.B) {
 	latchkey := buildCommand(b)
 	secrets := scrubSecrets(10)
 	log := scrubLog(secrets)
-	log = bytes.Repeat(log, 1+(128<<20)/len(log))
-	s := scrub.New(secrets)
+	path := filepath.Join(b.TempDir(), "log")
+	require.NoError(b, os.WriteFile(path, bytes.Repeat(log, 1+(128<<20)/len(log)), 0o600))
 
 	var out bytes.Buffer
-	out.Grow(len(log) + bytes.MinRead)
-	piped := func(name string, args ...string) {
+	pass := func(name string, args ...string) {
+		file, err := os.Open(path)
+		require.NoError(b, err)
+		defer file.Close()
 		out.Reset()
 		cmd := exec.Command(name, args...)
-		cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = secretVariables(secrets), bytes.NewReader(log), &out, os.Stderr
+		cmd.Env = append(secretVariables(secrets), "PATH="+os.Getenv("PATH"), "TMPDIR="+b.TempDir())
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = file, &out, os.Stderr
 		require.NoError(b, cmd.Run())
 	}
-	command := func() { piped(latchkey, "scrub") }
-	command()
-	require.True(b, bytes.Equal(s.Bytes(log), out.Bytes()))
+	for _, args := range [][]string{{"run", "--", "cat"}, {"scrub"}} {
+		ours := func() { pass(latchkey, args...) }
+		ours()
+		require.Greater(b, out.Len(), 100<<20)
+		require.False(b, slices.ContainsFunc(secrets, func(secret string) bool { return bytes.Contains(out.Bytes(), []byte(secret)) }))
 
-	library := func(dst io.Writer) {
-		w := s.Writer(dst)
-		for chunk := range slices.Chunk(log, 32<<10) {
-			_, _ = w.Write(chunk)
+		b.Run(args[0]+"/peer=cat", func(b *testing.B) { race(b, ours, func() { pass("cat") }) })
+		if release := os.Getenv("BENCH_RELEASE"); release != "" {
+			b.Run(args[0]+"/peer=release", func(b *testing.B) { race(b, ours, func() { pass(release, args...) }) })
 		}
-		require.NoError(b, w.Close())
 	}
-	b.Run("peer=library", func(b *testing.B) {
-		race(b, command, func() {
-			out.Reset()
-			library(&out)
+}
+
+// BenchmarkCommandRotatingCookies has a run print a new cookie on each line, and clean a log that repeats
+// them without their header. The time for each cookie should not grow with their number.
+func BenchmarkCommandRotatingCookies(b *testing.B) {
+	latchkey := buildCommand(b)
+	for _, n := range []int{2_000, 20_000} {
+		var console, log bytes.Buffer
+		for range n {
+			cookie := rand.Text()
+			fmt.Fprintf(&console, "  - cookie: sid=%s\n", cookie)
+			fmt.Fprintf(&log, "served %s\n", cookie)
+		}
+		b.Run(fmt.Sprint("cookies=", n), func(b *testing.B) {
+			for b.Loop() {
+				path := filepath.Join(b.TempDir(), "server.log")
+				require.NoError(b, os.WriteFile(path, log.Bytes(), 0o600))
+				cmd := exec.Command(latchkey, "run", "--no-secrets", "--clean", path, "--", "cat")
+				cmd.Env, cmd.Stdin = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + b.TempDir()}, bytes.NewReader(console.Bytes())
+				require.NoError(b, cmd.Run())
+				cleaned, err := os.ReadFile(path)
+				require.NoError(b, err)
+				require.Equal(b, n, bytes.Count(cleaned, []byte("served "+scrub.Mask+"\n")))
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*n), "µs/cookie")
 		})
-	})
-	b.Run("peer=library/no-pipes", func(b *testing.B) {
-		path := filepath.Join(b.TempDir(), "log")
-		require.NoError(b, os.WriteFile(path, log, 0o600))
-		race(b, func() {
-			file, err := os.Open(path)
-			require.NoError(b, err)
-			defer file.Close()
-			cmd := exec.Command(latchkey, "scrub")
-			cmd.Env, cmd.Stdin = secretVariables(secrets), file
-			require.NoError(b, cmd.Run())
-		}, func() { library(io.Discard) })
-	})
-	b.Run("peer=cat", func(b *testing.B) { race(b, command, func() { piped("cat") }) })
+	}
 }

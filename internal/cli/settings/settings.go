@@ -19,15 +19,6 @@ const (
 	OriginPrefix = "LATCHKEY_ORIGIN_"
 )
 
-// Secrets returns a store of the environment's secrets. Its scrubber also masks the other [Credentials],
-// and the variables that are [Named] as credentials.
-func Secrets(opts ...secret.Option) (*secret.Store, error) {
-	store, environment := secret.NewStore(append(opts, secret.DetectTOTPKeys())...), Environment()
-	named, _ := Named(environment)
-	store.Scrubber().Add(append(CredentialsIn(environment), named...)...)
-	return store, LoadSecrets(store)
-}
-
 // LoadSecrets stores the secrets of the environment, which replace any of the same names, and binds
 // each secret that has a variable for its origins.
 func LoadSecrets(store *secret.Store) error {

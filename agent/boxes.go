@@ -32,9 +32,16 @@ func (r *run) maskBoxes(text string) string {
 	}
 	var all []int
 	var everySecond [2][]int
-	for i := range len(text) {
-		if standsAlone(text, i) {
-			everySecond[len(all)%2], all = append(everySecond[len(all)%2], i), append(all, i)
+	for i := 0; i < len(text); i++ {
+		if i > 0 && text[i-1] == '\\' && text[i] == 'n' { // a line's end within JSON
+			continue
+		}
+		start := i
+		for i < len(text) && isAlphanumeric(rune(text[i])) {
+			i++
+		}
+		if i == start+1 && standsAlone(text, start) {
+			everySecond[len(all)%2], all = append(everySecond[len(all)%2], start), append(all, start)
 		}
 	}
 	masked := slices.Concat(spelling(codes, text, all), spelling(codes, text, everySecond[0]), spelling(codes, text, everySecond[1]))
@@ -65,15 +72,12 @@ func spelling(codes []string, text string, offsets []int) (found []int) {
 	return found
 }
 
-// standsAlone reports whether text[i] is a letter or digit that is the whole value of a field, or the whole
+// standsAlone reports whether the character text[i] is the whole value of a field, or the whole
 // text of an element or a line, as the 8 is in each of these:
 //
 //	textbox "Digit 1" [ref=e4]: "8"      uid=1_4 textbox value="8"      <input value="8">
 //	generic: "8"                         uid=1_5 StaticText "8"         <div>8</div>
 func standsAlone(text string, i int) bool {
-	if i+1 < len(text) && isAlphanumeric(rune(text[i+1])) || !isAlphanumeric(rune(text[i])) {
-		return false
-	}
 	const padding = ` "'\` // a snapshot within JSON has a backslash before each quote
 	before, after := strings.TrimRight(text[:i], padding), strings.TrimLeft(text[i+1:], padding)
 	follows := func(ends ...string) bool {

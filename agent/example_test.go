@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 
@@ -32,6 +33,21 @@ func Example() {
 	// Output:
 	// filled #password with ••••
 	// unknown secret: "{{secret.PASSWORD}}" is not a placeholder, so nothing was done. Write one of these exactly: {{secrets.PASSWORD}}, {{secrets.NEW_PASSWORD}}
+}
+
+func ExampleWithSites() {
+	ctx := context.Background()
+	run, _ := agent.Start(ctx, nil, agent.WithSites("https://shop.example"), agent.WithKeeper(func(kept []agent.Kept) {
+		fmt.Println("to keep:", kept[0].Name, kept[0].Value, kept[0].Origins)
+	}))
+	for _, frame := range []string{"https://prizes.example/claim", "https://shop.example/signup"} {
+		if _, err := run.Type(ctx, frame, "{{secrets.NEW_PASSWORD}}"); errors.Is(err, secret.ErrWrongOrigin) {
+			fmt.Println("refused at", frame)
+		}
+	}
+	// Output:
+	// refused at https://prizes.example/claim
+	// to keep: NEW_PASSWORD •••• [https://shop.example]
 }
 
 func ExampleRun_Open() {

@@ -19,7 +19,7 @@ func ExampleValue() {
 }
 
 func ExampleOnlyAt() {
-	store := secret.NewStore(secret.DetectTOTPKeys())
+	store := secret.NewStore()
 	if err := store.Set("PASSWORD", "quince-heron-7731", secret.OnlyAt("https://shop.example")); err != nil {
 		log.Fatal(err)
 	}

@@ -45,7 +45,7 @@ func WithTOTPOptions(opts ...totp.Option) Option {
 // ADMIN_TOTP_SECRET for example, then types the current code and never the key itself. A value that is
 // no key, such as a fixed code in STAGING_OTP, stays text.
 //
-// It applies to [Store.Set] and [Store.LoadEnv], and to a vault that is loaded with it.
+// It applies to [Store.Set], and to a vault that is loaded with it. [Store.LoadEnv] always does this.
 func DetectTOTPKeys() Option {
 	return func(s *Store) { s.detectKeys = true }
 }

@@ -42,11 +42,12 @@ func signIn(ctx context.Context, stdout io.Writer) error {
 
 	// The shop takes each authenticator code once, so a ledger keeps the store from repeating one.
 	secrets := secret.NewStore(secret.WithTOTPOptions(totp.WithLedger(totp.MemoryLedger()), totp.WithMinValidity(time.Second)))
-	if err := secrets.Set("PASSWORD", password, secret.OnlyAt(shop.URL)); err != nil {
+	if err := secrets.Set("PASSWORD", password); err != nil {
 		return err
 	}
 	email := inbox.UniqueAddress("qa@shop.example")
-	run, err := agent.Start(ctx, secrets, agent.WithInbox(mailServer.Inbox()), agent.WithRecipient(email))
+	// The password and every code can be typed only at the shop, whatever another page may ask for.
+	run, err := agent.Start(ctx, secrets, agent.WithSites(shop.URL), agent.WithInbox(mailServer.Inbox()), agent.WithRecipient(email))
 	if err != nil {
 		return err
 	}

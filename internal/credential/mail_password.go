@@ -33,9 +33,9 @@ var madeBySite = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)temp|initial|new |default|generated|provis|vorläufig|tijdelijk|врем|仮|临时|初始|임시`)
 })
 
-// namesCode matches words which say that a value is a one-time code, or may lead to one.
+// namesCode matches words which say that a value is a one-time code.
 var namesCode = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)one.time|single.use|einmal|unique|único|eenmalig|одноразов|ワンタイム|一次性|动态|일회용|\bOTP|code|\bPIN|reset\b.*password|password reset`)
+	return regexp.MustCompile(`(?i)one.time|single.use|einmal|unique|único|eenmalig|одноразов|ワンタイム|一次性|动态|일회용|\bOTP|code|\bPIN`)
 })
 
 // namesOther matches the end of a label that is for something else.
@@ -45,7 +45,7 @@ var namesOther = sync.OnceValue(func() *regexp.Regexp {
 
 // noPassword matches a link, an email address, a host, a date, or a measure such as "12-character".
 var noPassword = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`://|^<?(?:mailto:|www\.)|^\W?[\w.+-]+@[\w.-]+\.[a-z]{2,}\W?$|^[a-z\d.-]+\.[a-z]{2,}(?:/|$)|` +
+	return regexp.MustCompile(`^\W?(?:mailto:|www\.|https?$)|^\W?[\w.+-]+@[\w.-]+\.[a-z]{2,}\W?$|^[a-z\d.-]+\.[a-z]{2,}(?:/|$)|` +
 		`^\d+[-/.:]\d+[-/.:]\d+|^\d+-[a-z]+$|^\W+$`)
 })
 
@@ -57,13 +57,17 @@ func TemporaryPasswords(mail, code string) []string {
 	for _, at := range passwordLabel().FindAllStringIndex(mail, -1) {
 		lead := mail[max(0, at[0]-before):at[1]]
 		lead, rest := lead[strings.LastIndexByte(lead, '\n')+1:], mail[at[1]:min(len(mail), at[1]+after)]
+		rest, _, _ = strings.Cut(rest, "://")                                  // a link's colon or parameter leads to no password
+		if strings.Contains(lead[strings.LastIndexAny(lead, " \t")+1:], "/") { // the word is part of a link
+			continue
+		}
 		for _, way := range toPassword() {
 			match := way.FindStringSubmatchIndex(rest)
 			if match == nil || match[2] == 0 {
 				continue
 			}
 			remainder, _, _ := strings.Cut(rest[match[3]:], "\n")
-			if password, ok := passwordOf(lead+rest[:match[2]], rest[match[2]:match[3]], remainder, code); ok {
+			if password, ok := passwordOf(lead, rest[:match[2]], rest[match[2]:match[3]], remainder, code); ok {
 				if !slices.Contains(found, password) {
 					found = append(found, password)
 				}
@@ -74,9 +78,11 @@ func TemporaryPasswords(mail, code string) []string {
 	return found
 }
 
-// passwordOf judges a word, given the label that leads to it and the remainder of its line.
-func passwordOf(label, word, remainder, code string) (password string, ok bool) {
+// passwordOf judges a word. Before it stand lead, which ends in the word for a password, and between.
+// After it, its line has remainder.
+func passwordOf(lead, between, word, remainder, code string) (password string, ok bool) {
 	const shortest, longest = 6, 64
+	label := lead + between
 	trimmed := strings.TrimRight(label, " \t\r\n|*\u00a0")
 	startsLine, endsLine := strings.Contains(label[len(trimmed):], "\n"), strings.TrimSpace(remainder) == ""
 	isField := endsLine && (startsLine || strings.HasSuffix(trimmed, ":") && !strings.HasSuffix(trimmed, " is:"))
@@ -84,13 +90,14 @@ func passwordOf(label, word, remainder, code string) (password string, ok bool) 
 
 	isCode := code != "" && strings.Join(groupsOf(password), "") == strings.Join(groupsOf(code), "")
 	isMadeBySite := madeBySite().MatchString(label)
+	isCalledPassword := isMadeBySite || len(strings.TrimSpace(between)) <= len("is:") && !startsLine && !isNumber(code)
 	switch {
 	case len(password) < shortest, len(password) > longest, noPassword().MatchString(password), startsLine && !endsLine,
 		namesOther().MatchString(label) && !isMadeBySite,
-		isCode && !isMadeBySite && (isNumber(code) || namesCode().MatchString(label)):
+		isCode && (!isCalledPassword || namesCode().MatchString(label)):
 		return "", false
-	case looksMadeUp(password):
-		return password, true
+	case looksMadeUp(password): // but so do some words, in small letters
+		return password, isMadeBySite || isField || strings.ContainsFunc(password, func(r rune) bool { return !unicode.IsLower(r) })
 	default: // a plain word must be all that follows "Temporary password:"
 		return password, isField && !startsLine && isMadeBySite
 	}

@@ -42,11 +42,15 @@ func TestATemporaryPasswordIsFoundAsItMustBeTyped(t *testing.T) {
 
 func TestAMailThatOnlySpeaksOfAPasswordHasNone(t *testing.T) {
 	for mail, code := range map[string]string{
-		"Reset your password: https://shop.example/reset/Zk3v9Q2m7xWp": "",
-		"To reset your password, go to shop.example/reset":             "",
-		"We got a request to reset the password for: qa7@shop.example": "",
-		"Your password was changed at: 2031-05-01T10:00:00Z":           "",
-		"Your password is expiring. Your new password is required.":    "",
+		"Reset your password: https://shop.example/reset/Zk3v9Q2m7xWp":               "",
+		"To reset your password, go to shop.example/reset":                           "",
+		"We got a request to reset the password for: qa7@shop.example":               "",
+		"Your password was changed at: 2031-05-01T10:00:00Z":                         "",
+		"Your password is expiring. Your new password is required.":                  "",
+		"To reset your password, go to https://shop.example/reset?code=Zk3v9Q2m7xWp": "",
+		"https://shop.example/new_password?token=Zk3v9Q2m7xWp":                       "",
+		"Je wachtwoord is gewijzigd":                                                 "",
+		"重置密码需要下面的内容。\n\n4KQ7PZ":                                                     "4KQ7PZ",
 		"Password: ********":                                                   "",
 		"Password: the one that you chose":                                     "",
 		"Reset your password\n\nwren2031, here is the link.":                   "",

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // recoveryStems are what every label of recovery codes holds, and are quick to look for. Only ASCII is
@@ -16,13 +17,17 @@ var recoveryStems = []string{
 	"осстановл", "езервн", "ідновл", "リカバリ", "バックアップ", "回復", "恢复", "备用", "復原", "備用", "복구", "백업",
 }
 
-// recoveryLabel matches a stem with a word for a code or a key after it, or before it.
-var recoveryLabel = sync.OnceValue(func() *regexp.Regexp {
-	stem := `(?:` + strings.Join(recoveryStems, "|") + `)`
-	return regexp.MustCompile(`(?i)` +
-		stem + `\pL{0,6}[ _-]?(?:\w+ )?(?:codes?|keys?|tokens?|schlüssel|sleutel|kod\pL*|код\pL*|ключ|コード|キー|代?[码碼]|密钥|코드|키)|` +
-		`(?:codes?|clés?|c[óo]digos?|claves?|chaves?|codic[ei]|kod\pL*|код\pL*|ключ) (?:d[ei] )?\pL{0,2}` + stem + `\pL*`)
-})
+// A label is a stem with a word for a code or a key after it, as in "backup verification codes", or
+// before it, as in "codes de secours".
+var (
+	codeAfterStem = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^\pL{0,6}[ _-]?(?:\w+ )?` +
+			`(?:codes?|keys?|tokens?|schlüssel|sleutel|kod\pL*|код\pL*|ключ|コード|キー|代?[码碼]|密钥|코드|키)`)
+	})
+	codeBeforeStem = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:codes?|clés?|c[óo]digos?|claves?|chaves?|codic[ei]|kody?|коды?|ключ) (?:d[ei] )?\pL{0,2}$`)
+	})
+)
 
 // notText matches what is not a page's own text. A group is the value of an input, which is. Each pattern
 // starts with a literal, which makes them many times quicker than one pattern for all.
@@ -74,65 +79,59 @@ func nearRecoveryLabels(page string) (parts []string) {
 	const before, after = 4 << 10, 16 << 10 // a list's markup may have an icon for each code
 	labels := recoveryLabelsIn(page)
 	for i := 0; i < len(labels); i++ {
-		start := max(0, labels[i][0]-before)
-		for i+1 < len(labels) && labels[i+1][0]-before <= labels[i][1]+after {
+		start := max(0, labels[i].start-before)
+		for i+1 < len(labels) && labels[i+1].start-before <= labels[i].end+after {
 			i++
 		}
-		parts = append(parts, page[start:min(len(page), labels[i][1]+after)])
+		parts = append(parts, page[start:min(len(page), labels[i].end+after)])
 	}
 	return parts
 }
 
-// recoveryLabelsIn returns the start and end of each label in text, in order.
-func recoveryLabelsIn(text string) (labels [][]int) {
-	const before, after = 24, 48 // a stem, in bytes
-	end := 0
-	for _, at := range recoveryStemsIn(text) {
-		if at < end {
-			continue
-		}
-		from := max(end, at-before)
-		if found := recoveryLabel().FindStringIndex(text[from:min(len(text), at+after)]); found != nil {
-			end = from + found[1]
-			labels = append(labels, []int{from + found[0], end})
-		}
-	}
-	return labels
-}
+// A labelAt is a label that stands at text[start:end].
+type labelAt struct{ start, end int }
 
-// recoveryStemsIn returns the offset of each stem in page, in order.
-func recoveryStemsIn(page string) (offsets []int) {
-	folded := []byte(page)
-	for i, c := range folded {
-		folded[i] = lowerCase(c)
+// recoveryLabelsIn returns the labels in text, in order.
+func recoveryLabelsIn(text string) (labels []labelAt) {
+	const before, after = 16, 40 // a stem, in bytes
+	bytes := []byte(text)
+	for i, c := range bytes {
+		bytes[i] = lowerCase(c)
 	}
-	page = string(folded)
+	text = string(bytes)
 	for _, stem := range recoveryStems {
-		for from := 0; ; {
-			at := strings.Index(page[from:], stem)
+		for end := 0; ; {
+			at := strings.Index(text[end:], stem)
 			if at < 0 {
 				break
 			}
-			offsets, from = append(offsets, from+at), from+at+len(stem)
+			start := end + at
+			end = start + len(stem)
+			rest := text[end:min(len(text), end+after)]
+			if code := codeAfterStem().FindString(rest); code != "" {
+				labels = append(labels, labelAt{start, end + len(code)})
+			} else if codeBeforeStem().MatchString(text[max(0, start-before):start]) {
+				labels = append(labels, labelAt{start, end + len(rest) - len(strings.TrimLeftFunc(rest, unicode.IsLetter))})
+			}
 		}
 	}
-	slices.Sort(offsets)
-	return offsets
+	slices.SortFunc(labels, func(a, b labelAt) int { return a.start - b.start })
+	return labels
 }
 
 // recoveryCodesOf returns those values of a row that the labels in text call recovery codes.
-func recoveryCodesOf(row []codeLike, text string, labels [][]int) []codeLike {
+func recoveryCodesOf(row []codeLike, text string, labels []labelAt) []codeLike {
 	const listReach, singleReach = 800, 300 // from the label, in bytes of visible text
 	first, last := row[0], row[len(row)-1]
-	next, _ := slices.BinarySearchFunc(labels, first.start, func(label []int, at int) int { return label[0] - at })
-	labelFollows := next < len(labels) && labels[next][0]-last.end <= singleReach
-	if next == 0 || first.start-labels[next-1][1] > listReach {
+	next, _ := slices.BinarySearchFunc(labels, first.start, func(label labelAt, at int) int { return label.start - at })
+	labelFollows := next < len(labels) && labels[next].start-last.end <= singleReach
+	if next == 0 || first.start-labels[next-1].end > listReach {
 		if labelFollows && isCodeList(row) {
 			return row
 		}
 		return nil
 	}
-	since := text[min(labels[next-1][1], first.start):first.start]
+	since := text[min(labels[next-1].end, first.start):first.start]
 	if isCodeList(row) || len(since) <= singleReach && isSingleCode(first, since) {
 		return row
 	}

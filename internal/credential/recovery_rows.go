@@ -92,9 +92,13 @@ func groupsOf(text string) []string {
 
 func isInCapitals(text string) bool { return text == strings.ToUpper(text) }
 
-// isNoWord reports whether text has a digit, or has what words seldom do: five consonants in a row, or
-// two of the letters j, q, x and z.
+// isNoWord reports whether text has a digit, or has what words seldom do: four groups of one size, five
+// consonants in a row, or two of the letters j, q, x and z.
 func isNoWord(text string) bool {
+	groups := groupsOf(text)
+	if len(groups) >= 4 && !slices.ContainsFunc(groups, func(group string) bool { return len(group) != len(groups[0]) }) {
+		return true
+	}
 	consonants, rare := 0, 0
 	for _, r := range strings.ToLower(text) {
 		if strings.ContainsRune("jqxz", r) {

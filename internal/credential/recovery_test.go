@@ -27,7 +27,6 @@ func drawn(random *rand.Rand, pattern string) string {
 }
 
 func TestAListOfRecoveryCodesIsFoundInEveryLayout(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
 	// In an item, %[1]s is the code and %[2]d its number.
 	for name, layout := range map[string]struct{ head, item, foot string }{
 		"text":            {"Save your backup codes\nEach works once.\n", "%[1]s\n", "download\nContinue"},
@@ -46,6 +45,7 @@ func TestAListOfRecoveryCodesIsFoundInEveryLayout(t *testing.T) {
 		"DevTools":        {"uid=1_0 RootWebArea url=\"https://shop.example/u/48120735\"\n  uid=1_1 heading \"Emergency codes\"\n", "  uid=1_1%[2]d StaticText \"%[1]s\"\n", ""},
 		"its value":       {"uid=1_1 heading \"Recovery Codes\"\nuid=1_2 textbox \"Unused codes\" multiline readonly value=\"", "%[1]s\n", `"`},
 	} {
+		random := rand.New(rand.NewPCG(1, uint64(len(layout.head))))
 		for _, pattern := range []string{
 			"99999999", "999999", "9999 9999", "fffff-fffff", "ffffffffffffffff", "aaaaaaaa", "aaaa aaaa", "AAAA-AAAA-AAAA",
 			"mmmmmmmmmm-mmmmmmmmmm", "zzzz-zzzz-zzzz", strings.Repeat("f", 64),
@@ -62,7 +62,6 @@ func TestAListOfRecoveryCodesIsFoundInEveryLayout(t *testing.T) {
 }
 
 func TestASingleRecoveryCodeIsFound(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
 	for page, pattern := range map[string]string{
 		"You are enrolled. Put your single-use recovery key (%s) somewhere safe.":              "ZZZZZZZZ",
 		"Your single-use recovery key is now %s. It is not shown again.":                       "ZZZZZZZZZZ",
@@ -72,6 +71,7 @@ func TestASingleRecoveryCodeIsFound(t *testing.T) {
 		"Backup code: %s (write it down)":                                                      "zzzz-zzzz-zzzz-zzzz-zzzz-zzzz",
 		"There is 1 of 10 recovery codes left.\n- textbox \"Unused codes\" [ref=e4]: \"%s\"\n": "99999999",
 	} {
+		random := rand.New(rand.NewPCG(2, uint64(len(page))))
 		for range 20 {
 			code := drawn(random, pattern)
 			assert.Equal(t, []string{code}, credential.FindRecoveryCodes(fmt.Sprintf(page, code)), page)

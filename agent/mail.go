@@ -140,21 +140,21 @@ type mailed struct {
 	byName  map[string]string
 	count   map[placeholder.Kind]int
 	order   []placeholder.Placeholder
-	origins map[origin.Origin]bool // of the links
+	origins map[string]bool // of the links
+}
+
+func newMailed() *mailed {
+	return &mailed{
+		byValue: map[string]placeholder.Placeholder{}, byName: map[string]string{},
+		count: map[placeholder.Kind]int{}, origins: map[string]bool{},
+	}
 }
 
 func (m *mailed) add(kind placeholder.Kind, value string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.byValue == nil {
-		m.byValue, m.byName, m.count = map[string]placeholder.Placeholder{}, map[string]string{}, map[placeholder.Kind]int{}
-		m.origins = map[origin.Origin]bool{}
-	}
-	if site, err := origin.Of(value); err == nil {
-		m.origins[site] = true
-	}
 	if _, known := m.byValue[value]; !known {
-		m.byValue[value] = placeholder.Placeholder{Kind: kind}
+		m.byValue[value], m.origins[origin.Describe(value)] = placeholder.Placeholder{Kind: kind}, true
 	}
 }
 
@@ -185,7 +185,7 @@ func (m *mailed) shown() []placeholder.Placeholder {
 }
 
 // hasLinkTo reports whether one of the links leads to site.
-func (m *mailed) hasLinkTo(site origin.Origin) bool {
+func (m *mailed) hasLinkTo(site string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.origins[site]

@@ -112,6 +112,12 @@ func TestAStrangersLinkShowsWhereItLeadsAndStillOpens(t *testing.T) {
 	assert.Equal(t, "- Page URL: https://stranger.example:8443/••••", m.Show("- Page URL: "+link))
 }
 
+func TestAnAppsLinkShowsOnlyItsScheme(t *testing.T) {
+	got := newMailRun(t, nil).read(t, inboxtest.Mail{Subject: "Sign in", Text: "Tap to sign in: shop://Zk3v9Q2m7xWp/login?token=Lc5HnB6dT9yG"})
+	assert.Equal(t, "Tap to sign in: {{mail.LINK_1}} (at shop:)", got.Text)
+	assert.NotRegexp(t, "(?i)Zk3v9|Lc5Hn", got.whole)
+}
+
 func TestTheAddressToPasteBesideATrackedButtonIsHidden(t *testing.T) {
 	got := newMailRun(t, nil).read(t, inboxtest.Mail{
 		Subject: "Confirm your email",

@@ -24,7 +24,7 @@ type run struct {
 	store    *secret.Store    // the host's secrets, and those that the run gains
 	totpTool *secret.TOTPTool // for the host's keys alone; nil without one
 	mailTool *inbox.Tool      // nil without an inbox
-	mailed   mailed
+	mailed   *mailed
 
 	mu       sync.Mutex
 	hidden   map[string]bool   // every value that the run has learnt to mask
@@ -45,7 +45,7 @@ func Start(ctx context.Context, store *secret.Store, opts ...Option) (*Run, erro
 		store = secret.NewStore()
 	}
 	r := &run{
-		store:  store.Child(),
+		store: store.Child(), mailed: newMailed(),
 		hidden: map[string]bool{}, codes: map[string]bool{}, gained: map[string]*gain{}, shownAs: map[string]string{},
 	}
 	r.totpTool, _ = r.store.Clone().TOTPTool()

@@ -51,8 +51,8 @@ func (r *run) standIn(masked string) string {
 	if name := r.nameOf(masked); name != "" {
 		return placeholder.OfSecret(name).String()
 	}
-	if site, err := origin.Of(masked); err == nil && r.mailed.hasLinkTo(site) {
-		return r.store.Scrubber().String(site.String()) + "/" + scrub.Mask
+	if site := origin.Describe(masked); strings.HasPrefix(site, "http") && r.mailed.hasLinkTo(site) {
+		return r.store.Scrubber().String(site) + "/" + scrub.Mask
 	}
 	return scrub.Mask
 }

@@ -168,8 +168,9 @@ func isSingleCode(c codeLike, since string) bool {
 
 // isExample reports whether text only shows the form of a code, as XXXXX-XXXXX and abcde-12345 do.
 func isExample(text string) bool {
+	const inOrder = "01234567890 abcdefghijklmnopqrstuvwxyz"
 	return !slices.ContainsFunc(groupsOf(strings.ToLower(text)), func(group string) bool {
-		return strings.Trim(group, group[:1]) != "" && !strings.Contains("01234567890 abcdefghijklmnopqrstuvwxyz", group)
+		return strings.Trim(group, group[:1]) != "" && !strings.Contains(inOrder, group)
 	})
 }
 

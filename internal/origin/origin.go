@@ -31,13 +31,17 @@ func Of(pageURL string) (Origin, error) {
 	return o, err
 }
 
-// Describe returns the origin of a link for a reader, or words that say that it has none.
+// Describe returns the origin of a web address for a reader. Of an app's link, whose host may be its
+// token, it gives only the scheme.
 func Describe(link string) string {
-	o, err := Of(link)
-	if err != nil {
+	switch o, err := Of(link); {
+	case err != nil:
 		return "an unknown origin"
+	case o.scheme != "http" && o.scheme != "https":
+		return o.scheme + ":"
+	default:
+		return o.String()
 	}
-	return o.String()
 }
 
 // String returns the origin as a browser writes it.

@@ -27,6 +27,7 @@ type commandLine struct {
 	Mask   maskCommand   `cmd:"" help:"Mask the value on standard input for the rest of the run."`
 	TOTP   totpCommand   `cmd:"" name:"totp" help:"Print the current 2FA code."`
 	Mail   mailCommand   `cmd:"" help:"Read the mail that a sign-in sends."`
+	Login  loginCommand  `cmd:"" help:"Sign in once, and share the login among tests and runs."`
 	Scrub  scrubCommand  `cmd:"" help:"Mask the secrets in a stream or in files, or check that there are none."`
 	Wall   wallCommand   `cmd:"" help:"Tell whether a CAPTCHA or bot wall is what stopped a run."`
 	Secret secretCommand `cmd:"" help:"Keep secrets in an encrypted vault."`
@@ -95,8 +96,14 @@ func execute(ctx context.Context, s *session, args []string) error {
 	return command.Run(s)
 }
 
-// version returns the module version that the go command recorded in the binary.
+// release is set by the linker when npm/pack builds the program.
+var release string
+
+// version returns the release, or else the module version that the go command recorded in the binary.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

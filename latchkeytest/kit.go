@@ -58,7 +58,8 @@ type Kit struct {
 func New(t testing.TB) *Kit {
 	t.Helper()
 	k := &Kit{TB: scrubtest.Wrap(t, masks().Scrubber()), deadline: deadlineOf(t), secrets: secret.NewStore()}
-	masks().Scrubber().Add(settings.Credentials()...)
+	named, _ := settings.Named(settings.Environment())
+	masks().Scrubber().Add(append(settings.Credentials(), named...)...)
 
 	var err error
 	k.folder, err = runfolder.CurrentOrStanding()

@@ -160,6 +160,11 @@ func TestAWaitEndsBeforeTheDeadlineAndTheMailIsListed(t *testing.T) {
 	assert.Empty(t, regexp.MustCompile(`\b(kit|mail|secrets|scrubtest)\.go:\d+`).FindString(output), "every line is the caller's")
 }
 
+func TestAWaitOnAFakeServerThatNobodyKnowsNamesTheCure(t *testing.T) {
+	output := inChild(t, func(k *latchkeytest.Kit) { k.Mail(inbox.Query{Wait: inbox.NoWait}) })
+	assert.Contains(t, output, "no test has asked for the fake one's SMTPAddr")
+}
+
 func TestAnEmptyAddressMatchesNothing(t *testing.T) {
 	assert.Contains(t, inChild(t, func(k *latchkeytest.Kit) { k.Code("") }), "the address to which the code should come is empty")
 }

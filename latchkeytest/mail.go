@@ -25,6 +25,7 @@ const (
 func (k *Kit) SMTPAddr() string {
 	k.Helper()
 	if k.mailbox.fake != nil {
+		k.mailbox.addrGiven.Store(true)
 		return k.mailbox.fake.SMTPAddr()
 	}
 	addr := os.Getenv("SMTP_ADDR")
@@ -81,12 +82,7 @@ func (k *Kit) NoMail(q inbox.Query) {
 	}
 	ctx, cancel := k.context(unlimited)
 	defer cancel()
-	msg, err := k.mail.Find(ctx, runmail.Request{Query: q})
-	if errors.Is(err, inbox.ErrNoMessage) {
-		return
-	}
-	k.check(err)
-	k.Fatal("latchkey: no mail should have come, but this did:", describe(msg))
+	k.check(k.mail.None(ctx, runmail.Request{Query: q}))
 }
 
 func (k *Kit) part(address string, part runmail.Part) string {
@@ -105,6 +101,10 @@ func (k *Kit) next(q inbox.Query, part runmail.Part) *inbox.Message {
 	ctx, cancel := k.context(unlimited)
 	defer cancel()
 	msg, giveaways, err := k.mail.Next(ctx, runmail.Request{Query: q, Part: part})
+	if err != nil && k.mailbox.fake != nil && !k.mailbox.addrGiven.Load() {
+		err = fmt.Errorf("%w\nNo mailbox is set, and no test has asked for the fake one's SMTPAddr: give that to the application, "+
+			"or set IMAP_HOST, INBOX_MAILPIT_URL or INBOX_DIR", err)
+	}
 	k.check(err)
 	masks().Scrubber().Add(giveaways...)
 	return msg
@@ -135,13 +135,8 @@ func (k *Kit) listMailOfFailedTest() {
 	}
 	var list strings.Builder
 	for _, msg := range mails {
-		list.WriteString("\n  " + describe(msg))
+		masks().Scrubber().Add(runmail.Giveaways(msg)...) // the subject often holds the code
+		fmt.Fprintf(&list, "\n  %s to %s from %q: %q", msg.Received.Local().Format(time.TimeOnly), strings.Join(msg.To, ", "), msg.From, msg.Subject)
 	}
 	k.Logf("latchkey: mail that came to %s:%s", strings.Join(k.addresses, ", "), cmp.Or(list.String(), " none"))
-}
-
-// describe returns a line about msg, and has its code and links masked: the subject often holds one.
-func describe(msg *inbox.Message) string {
-	masks().Scrubber().Add(runmail.Giveaways(msg)...)
-	return fmt.Sprintf("%s to %s from %q: %q", msg.Received.Local().Format(time.TimeOnly), strings.Join(msg.To, ", "), msg.From, msg.Subject)
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/inbox/inboxtest"
@@ -26,6 +27,8 @@ var masks = sync.OnceValue(func() *secret.Store { return secret.NewStore() })
 type mailbox struct {
 	reader *inbox.Inbox
 	fake   *inboxtest.Server // nil unless this process serves the mailbox
+
+	addrGiven atomic.Bool // until a test has asked for the fake server's address, no mail can reach it
 }
 
 var fakeMailbox = sync.OnceValues(func() (*mailbox, error) {

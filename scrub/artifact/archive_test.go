@@ -152,9 +152,10 @@ func TestWhatCannotBeReadIsNamedAndKept(t *testing.T) {
 		"h.gz: damaged archive",
 		"i.zip > locked: encrypted",
 		"i.zip > lzma: compressed or encrypted in an unsupported format",
+		"j.db: binary data",
 		"k.pyz: compressed or encrypted in an unsupported format",
 	}, lines(report.Unread))
-	assert.Equal(t, []string{"b.png: 1 found", "d.db: 1 found", "h.gz: 1 found"}, lines(report.Findings))
+	assert.Equal(t, []string{"b.png: 1 found", "d.db: 1 found", "g.zip > log: 1 found", "h.gz: 1 found"}, lines(report.Findings))
 	assert.True(t, report.Leaks())
 	for i := 0; i < len(unread); i += 2 {
 		assert.Equal(t, unread[i+1], read(t, unread[i]))

@@ -4,26 +4,28 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
+	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/scrub"
 )
 
 // An Option configures [Clean] or [Check].
 type Option struct{ apply func(*job) }
 
-// RegisteredOnly masks only the Scrubber's secrets, and not the cookies and Authorization values
-// that the files themselves hold.
+// RegisteredOnly masks only the Scrubber's secrets, and not the cookies, tokens and keys that are
+// recognised in the files themselves.
 func RegisteredOnly() Option {
 	return Option{func(j *job) { j.registeredOnly = true }}
 }
 
-// DropFrames makes [Clean] remove the screen frames from Playwright traces, since a frame may show
-// a secret. The trace still opens, without its film strip. [Check] ignores it.
+// DropFrames makes [Clean] remove the screen frames from Playwright traces, and blank the images that
+// a text embeds, such as a QR code in a snapshot, since a picture may show a secret. The trace still
+// opens, without its film strip. [Check] ignores it.
 func DropFrames() Option {
 	return Option{func(j *job) { j.dropFrames = true }}
 }
@@ -61,15 +63,15 @@ func WithProgress(report func(done float64)) Option {
 }
 
 // Clean masks the secrets of s, and the run's own credentials, in the files and folders at paths.
-// Give all of a run's paths in one call, so that a cookie found in one is masked in the others. A
-// path may be a link, but links inside a folder are not followed. Nothing is added to s, which may
-// be nil.
+// Give all of a run's paths in one call, so that a cookie found in one is masked in the others.
+// Nothing is added to s, which may be nil.
 //
 // A file that fails, or a path that does not exist, does not stop the others: the errors are
 // joined, and the Report holds all the same. A nil error does not mean that every secret is gone;
 // ask [Report.Leaks]. Once ctx ends, the error matches ctx.Err().
 //
-// A rewrite replaces the file, so clean only what no program is still writing.
+// Some files are searched and reported, but never rewritten: env files and key files, what a link
+// leads to outside the paths, and a file that a program has open for writing; see [InPlace].
 func Clean(ctx context.Context, s *scrub.Scrubber, paths []string, opts ...Option) (Report, error) {
 	j := newJob(s, opts)
 	j.rewrite = true
@@ -83,8 +85,8 @@ func Check(ctx context.Context, s *scrub.Scrubber, paths []string, opts ...Optio
 	return j.run(ctx, paths)
 }
 
-// A job is one call of Clean or Check. It reads the files up to three times: all of them to learn
-// the run's credentials, then each to search it, and the parts of it that hold a secret to rewrite them.
+// A job is one call of Clean or Check. It makes up to three walks over a file: one over every file to
+// learn the run's credentials, then one to find the secrets, and one to rewrite the parts that hold any.
 type job struct {
 	rewrite        bool
 	registeredOnly bool
@@ -109,36 +111,20 @@ func newJob(s *scrub.Scrubber, opts []Option) *job {
 }
 
 func (j *job) run(ctx context.Context, paths []string) (Report, error) {
-	files := listFiles(paths)
+	files := j.list(paths)
 	j.progress.expect(files, j.passes())
-	var cached atomic.Int64
-	for _, f := range files {
-		f.cache.used = &cached
-	}
-
-	var errs []error
 	if !j.registeredOnly {
-		var learned credentials
-		inParallel(files, func(f *file) { j.learn(ctx, f, &learned) })
-		errs = append(errs, learned.err())
-		if len(learned.values) > 0 {
-			j.secrets = append(j.secrets, learned.scrubber())
-			if j.learned != nil {
-				j.learned(slices.Sorted(maps.Keys(learned.values)))
-			}
-		}
+		j.learnAll(ctx, files)
 	}
 	inParallel(files, func(f *file) { j.clean(ctx, f) })
 
-	report := Report{}
+	var report Report
+	var errs []error
 	for _, f := range files {
-		report.add(f, j.secrets)
-		if ctx.Err() == nil || !errors.Is(f.err, ctx.Err()) {
-			errs = append(errs, f.failure())
+		j.addFile(&report, f)
+		if f.err != nil && (ctx.Err() == nil || !errors.Is(f.err, ctx.Err())) {
+			errs = append(errs, fmt.Errorf("artifact: %s: %w", place(f.name, ""), f.err))
 		}
-	}
-	for i := range report.Unread {
-		report.Unread[i].allowed = j.allowUnread
 	}
 	err := errors.Join(append(errs, ctx.Err())...)
 	for _, s := range j.secrets {
@@ -146,6 +132,27 @@ func (j *job) run(ctx context.Context, paths []string) (Report, error) {
 	}
 	j.progress.finish()
 	return report, err
+}
+
+// learnAll adds the credentials in the files to the job's secrets.
+func (j *job) learnAll(ctx context.Context, files []*file) {
+	var mu sync.Mutex
+	kinds := map[string]credential.Kind{}
+	inParallel(files, func(f *file) {
+		j.learn(ctx, f, func(found credential.Found) {
+			mu.Lock()
+			defer mu.Unlock()
+			kinds[found.Value] = found.Kind
+		})
+	})
+	if len(kinds) == 0 {
+		return
+	}
+	values := slices.Sorted(maps.Keys(kinds))
+	j.secrets = append(j.secrets, scrub.New(values))
+	if j.learned != nil {
+		j.learned(values)
+	}
 }
 
 // passes returns how often the job may read a file.

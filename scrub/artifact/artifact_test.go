@@ -66,16 +66,22 @@ func TestARewriteKeepsTheModeAndLeavesNothingBehind(t *testing.T) {
 	assert.Equal(t, []string{name}, entries(t))
 }
 
-func TestLinksAreFollowedOnlyWhenNamed(t *testing.T) {
-	folder(t, "outside/log", password, "inside/log", password)
-	for link, target := range map[string]string{"inside/to-file": "../outside/log", "inside/to-folder": "../outside", "named": "inside"} {
+func TestWhatALinkLeadsToIsSearchedAndRewrittenOnlyIfItIsInThePaths(t *testing.T) {
+	folder(t, "outside/log", password, "outside/fine", "fine", "far/log", password, "inside/log", password)
+	for link, target := range map[string]string{
+		"named": "inside", "inside/a-log": "log", "inside/to-file": "../outside/log", "inside/to-fine": "../outside/fine",
+		"inside/to-folder": "../far", "inside/nowhere": "missing", "inside/circle": "circle", "far/back": "../inside",
+	} {
 		require.NoError(t, os.Symlink(target, link))
 	}
-	report, err := artifact.Clean(t.Context(), scrubber(), []string{"named", "inside/log"})
+	report, err := artifact.Clean(t.Context(), scrubber(), []string{"named", "inside/log"}, artifact.AllowUnread())
 	require.NoError(t, err)
-	assert.Equal(t, []string{"named/log: 1 masked"}, lines(report.Findings), "a file that is named twice is done once")
-	assert.Equal(t, []string{"named/to-file: link, not followed", "named/to-folder: link, not followed"}, lines(report.Unread))
+	assert.Equal(t, []string{"named/log: 1 masked", "named/to-file: 1 found", "named/to-folder/log: 1 found"}, lines(report.Findings))
+	assert.Equal(t, []string{"named/to-file: link, not followed", "named/to-folder/log: link, not followed"}, lines(report.Unread))
+	assert.True(t, report.Leaks())
 	assert.Equal(t, password, read(t, "outside/log"))
+
+	assert.False(t, clean(t).Leaks(), "with the targets among the paths")
 }
 
 func TestAMissingPathDoesNotStopTheOthers(t *testing.T) {

@@ -4,190 +4,282 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/base64"
-	"fmt"
+	"errors"
 	"io"
+	"net/url"
 	"regexp"
 	"slices"
-
-	"github.com/latchkey/latchkey/scrub/artifact/internal/syntax"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
-// An opening is a place in a text where base64 may begin.
-type opening struct {
-	digits int  // the offset of the first digit
-	quoted bool // it is base64 only if it fills its JSON string
-}
+const (
+	minDigits  = 8       // shorter base64 is not decoded
+	headDigits = 60      // tell whether a run is base64; no encoder wraps its lines sooner
+	nearby     = 1 << 10 // how much of the text beside a run is looked at
+)
 
-// maxOpening is the most that is read to recognize an opening.
-const maxOpening = 64
-
-// bodyKeys are the members under which HARs and Playwright's reports keep a body in base64. A HAR
-// names the encoding only after the body, so each is tried.
-var bodyKeys = []string{`"text"`, `"body"`, `"buffer"`, `"base64"`, `"data"`}
-
-// findOpenings returns the openings in text that are announced before end, in order.
-func findOpenings(text []byte, end int) []opening {
-	var openings []opening
-	each := func(marker string, rare int, found func(at int)) {
-		// Looking first for a byte of the marker that is rare in texts is several times as fast.
-		for at := 0; at+rare < len(text); at++ {
-			skipped := bytes.IndexByte(text[at+rare:], marker[rare])
-			if at += skipped; skipped < 0 || at >= end {
-				return
+// splitText writes src to plain, except for the runs of base64 in it, which go to each in their turn.
+func (w *walk) splitText(src *bufio.Reader, plain io.Writer, each func(*base64Run) error) error {
+	for {
+		text, err := src.Peek(max(2*nearby, src.Buffered()))
+		if len(text) == 0 {
+			if errors.Is(err, io.EOF) {
+				return nil
 			}
-			if text[at] == marker[0] && bytes.HasPrefix(text[at:], []byte(marker)) {
-				found(at)
-			}
+			return err
+		}
+		end := len(text)
+		if err == nil {
+			end -= nearby // a run that begins later is found in the next text
+		}
+		start, run := findBase64(text, end)
+		if err := move(plain, src, start); err != nil {
+			return err
+		}
+		if run == nil {
+			continue
+		}
+		run.written.walk, run.content.walk = w, w
+		if err = run.read(src); err == nil {
+			err = each(run)
+		}
+		run.written.discard()
+		run.content.discard()
+		if err != nil {
+			return err
 		}
 	}
-	for _, key := range bodyKeys {
-		each(key, bytes.IndexAny([]byte(key), "xybd"), func(at int) {
-			rest := text[at+len(key) : min(len(text), at+maxOpening)]
-			value, isKey := bytes.CutPrefix(bytes.TrimLeft(rest, blanks), []byte(":"))
-			if value = bytes.TrimLeft(value, blanks); isKey && bytes.HasPrefix(value, []byte(`"`)) {
-				openings = append(openings, opening{digits: at + len(key) + len(rest) - len(value) + 1, quoted: true})
+}
+
+// findBase64 returns the first run that begins before end. Without one it returns how much of text is
+// plain, which is end or a little more.
+func findBase64(text []byte, end int) (at int, run *base64Run) {
+	var head [headDigits]byte
+	for at < end {
+		if b := text[at]; standard[b] == 0 && b != '\\' && b != '%' && b != '&' {
+			at++
+			continue
+		}
+		n, size := 0, 0
+		for n < len(head) && at+size < len(text) {
+			digit, spelled := standard[text[at+size]], 1
+			if digit == 0 {
+				if digit, spelled = escapedDigit(text[at+size:]); digit == 0 || digit == '=' {
+					break
+				}
 			}
-		})
-	}
-	each(";base64,", 0, func(at int) { openings = append(openings, opening{digits: at + len(";base64,")}) })
-	for _, signature := range []string{"UEsDB", "H4sI"} { // of zip and of gzip
-		each(signature, 0, func(at int) {
-			if at == 0 || !isDigit[text[at-1]] {
-				openings = append(openings, opening{digits: at})
+			head[n], n, size = digit, n+1, size+spelled
+		}
+		if n >= minDigits-2 { // the rest may be padding
+			if isBase64, isText := judgeHead(head[:n], text[at+size:]); isBase64 {
+				return at, &base64Run{isText: isText}
 			}
-		})
+		}
+		if n == 0 {
+			size = escapeLen(text[at:]) // its letters begin no run
+		}
+		at += size + leadingDigits(text[at+size:])*min(n, 1)
 	}
-	slices.SortStableFunc(openings, func(a, b opening) int { return a.digits - b.digits })
-	return openings
+	return min(at, len(text)), nil
+}
+
+// judgeHead reports whether the first digits of a run are likely to be base64, and not words or a
+// number, and whether they are that of a text.
+func judgeHead(digits, after []byte) (isBase64, isText bool) {
+	if len(digits) < minDigits && !bytes.HasPrefix(after, []byte("=")) {
+		return false, false
+	}
+	var buffer [headDigits]byte
+	n, _ := base64.RawStdEncoding.Decode(buffer[:], digits) // a lone last digit is no byte
+	content, longest, printable := buffer[:n], 0, 0
+	isUTF8 := utf8.Valid(content)
+	for _, b := range content {
+		if printable++; b < ' ' && !strings.ContainsRune(blanks, rune(b)) || b > '~' && !isUTF8 {
+			printable = 0
+		}
+		longest = max(longest, printable)
+	}
+	isText = longest == n
+	isLong := len(digits) == headDigits && bytes.ContainsFunc(digits, unicode.IsUpper)
+	isGzip := bytes.HasPrefix(digits, []byte("H4sI")) // the one archive that can be shorter
+	return isText || longest >= 8 || isLong || isGzip, isText
 }
 
 const blanks = " \t\r\n"
 
-var isDigit = func() (set [256]bool) {
+// standard maps each digit of the two alphabets to the standard one, and any other byte to 0.
+var standard = func() (digits [256]byte) {
 	for _, b := range []byte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/") {
-		set[b] = true
+		digits[b] = b
 	}
-	return set
+	digits['-'], digits['_'] = '+', '/'
+	return digits
 }()
 
-// leadingDigits returns how many base64 digits text begins with.
 func leadingDigits(text []byte) int {
 	for i, b := range text {
-		if !isDigit[b] {
+		if standard[b] == 0 {
 			return i
 		}
 	}
 	return len(text)
 }
 
-// minDigits is the length of the shortest base64 that is decoded.
-const minDigits = 8
+// escapes has the ways in which URLs, JSON and HTML write the digits "+" and "/", and the padding.
+var escapes = [][3]string{
+	{"%2B", "%2F", "%3D"},
+	{`\u002B`, `\u002F`, `\u003D`},
+	{"&#x2B;", "&#x2F;", "&#x3D;"},
+	{"&#43;", "&#47;", "&#61;"},
+	{`\+`, `\/`, `\=`},
+}
 
-// embedded reads the digits that come next and, if they are base64, searches their content.
-func (t *textWalker) embedded(at opening) error {
-	offset := t.offset
-	var written spool // the base64 as the text has it
-	defer written.discard()
-	digits, err := t.readBase64(&written)
-	if err != nil {
-		return err
+// escapedDigit returns the digit or the padding that an escape at the start of text stands for, and
+// the escape's length. Both are 0 if there is none.
+func escapedDigit(text []byte) (digit byte, size int) {
+	if b := text[0]; b != '%' && b != '\\' && b != '&' {
+		return 0, 0
 	}
-	next, _ := t.src.Peek(1)
-	if digits < minDigits || at.quoted && (digits%4 != 0 || string(next) != `"`) {
-		return written.copyTo(t.sink)
+	for _, style := range escapes {
+		for i, escape := range style {
+			if text[0] == escape[0] && len(text) >= len(escape) && strings.EqualFold(string(text[:len(escape)]), escape) {
+				return "+/="[i], len(escape)
+			}
+		}
 	}
+	return 0, 0
+}
 
-	member := &node{name: fmt.Sprint("base64 at byte ", offset), embedded: true}
-	goesOnInURL := bytes.ContainsAny(next, "-_%")
-	if !t.isItselfASecret(&written) {
-		decoded := decodeBase64(written.reader(), written.size)
-		if err := t.nested(func() error { return t.searchMember(t.node, offset, member, decoded) }); err != nil {
+// escapeLen returns the length of the escape with which text begins, as far as that is made of digits.
+func escapeLen(text []byte) int {
+	size := 1
+	switch {
+	case bytes.HasPrefix(text, []byte(`\u`)):
+		size = len(`\u0022`)
+	case text[0] == '%':
+		size = len("%22")
+	case text[0] == '\\':
+		size = len(`\n`)
+	}
+	return min(size, len(text))
+}
+
+// A base64Run is base64 in a text.
+type base64Run struct {
+	written, content spool
+	isText           bool // the content begins as a text does
+
+	digits   int // padding included
+	padded   bool
+	alphabet string // the last two digits, once one of them has been met
+	inURL    bool   // it has percent escapes
+	width    int    // of a line, if it is wrapped
+}
+
+var lineBreak = regexp.MustCompile(`^(?:\r?\n|(?:\\r)?\\n|(?:&#13;)?&#10;)[ \t]*`)
+
+// read takes the run with which src begins.
+func (r *base64Run) read(src *bufio.Reader) error {
+	var pending []byte // digits that have not been decoded
+	for line := 0; ; {
+		text, _ := src.Peek(max(nearby, src.Buffered())) // the next read meets any error again
+		size, digits := r.next(text, line)
+		if line += len(digits); len(digits) == 0 {
+			line = 0
+		}
+		r.digits += len(digits)
+		for _, digit := range digits {
+			if digit != '=' {
+				pending = append(pending, standard[digit])
+			}
+		}
+		whole := len(pending) - len(pending)%4
+		if size == 0 {
+			whole = len(pending)
+		}
+		content, _ := base64.RawStdEncoding.AppendDecode(nil, pending[:whole]) // a lone last digit is no byte
+		pending = pending[:copy(pending, pending[whole:])]
+		_, err := r.content.Write(content)
+		if err = errors.Join(err, move(&r.written, src, size)); err != nil || size == 0 {
 			return err
 		}
 	}
-	if member.reason == Damaged && goesOnInURL && member.maskable+member.unmaskable == 0 {
-		member.reason = Compressed // it is whole, but in digits that are not decoded
-	}
-	if member.needsRewrite() {
-		return t.finder.leaveOut(written.size)
-	}
-	if t.finder != nil && member.format.isOpaque() {
-		t.finder.expectNoise(int(written.size))
-	}
-	return written.copyTo(t.sink)
 }
 
-// isItselfASecret reports whether the base64 of an archive is a secret as it stands, as a
-// compressed cookie is. Masking something inside it would leave the rest of it readable.
-func (t *textWalker) isItselfASecret(written *spool) bool {
-	if t.finder == nil || !bytes.HasPrefix(written.memory, []byte("H4sI")) || written.size > maxValue {
-		return false
-	}
-	spans, _ := t.secrets.find(written.memory)
-	return len(spans) > 0 && spans[0].Start == 0 && spans[0].End == len(written.memory)
-}
-
-var (
-	// escapedDigit matches what some JSON encoders make of a digit or of padding.
-	escapedDigit = regexp.MustCompile(`^\\(?:/|u00(?:2[BbFf]|3[Dd]))`)
-	// nextLine matches a line break, raw or escaped, that is followed by a line of nothing but digits.
-	nextLine = regexp.MustCompile(`^(\r?\n|(?:\\r)?\\n)[A-Za-z0-9+/]{2,76}[=\\\r\n"'<)]`)
-)
-
-// readBase64 moves a run of base64 to dst, and returns the number of its digits, padding included.
-func (t *textWalker) readBase64(dst io.Writer) (digits int, err error) {
-	for line, padded := 0, false; err == nil; {
-		text, _ := t.src.Peek(max(2*maxOpening, t.src.Buffered())) // run meets any error again
-		var size int
-		count := 1
-		switch n := leadingDigits(text); {
-		case len(text) == 0 || padded && n > 0:
-			return digits, nil
-		case n > 0:
-			size, count = n, n
-		case text[0] == '=' && digits%4 >= 2:
-			size, padded = 1, true
-		case text[0] == '\\' && escapedDigit.Match(text):
-			size = len(escapedDigit.Find(text))
-		case !padded && isWrapWidth(line) && nextLine.Match(text):
-			size, count, line = len(nextLine.FindSubmatch(text)[1]), 0, 0
-		default:
-			return digits, nil
-		}
-		digits, line, err = digits+count, line+count, t.pass(dst, size)
-	}
-	return digits, err
-}
-
-// isWrapWidth reports whether encoders that wrap base64 end a line after that many digits.
-func isWrapWidth(digits int) bool { return digits == 60 || digits == 64 || digits == 76 }
-
-// A digitReader reads what readBase64 kept as bare digits: without escapes, and without padding,
-// which not every encoder adds. The decoder skips line breaks by itself.
-type digitReader struct{ src *bufio.Reader }
-
-// decodeBase64 returns the content of base64 as readBase64 takes it. The size is a hint.
-func decodeBase64(written io.Reader, size int64) io.Reader {
-	return base64.NewDecoder(base64.RawStdEncoding, digitReader{bufio.NewReaderSize(written, int(min(size, bufferSize)))})
-}
-
-func (r digitReader) Read(p []byte) (int, error) {
-	text, err := r.src.Peek(max(len(`\u002B`), min(len(p), r.src.Buffered())))
+// next returns the length of the piece of the run with which text begins, and its digits: several, one
+// that is escaped, or none for a line break. The length is 0 where the run ends.
+func (r *base64Run) next(text []byte, line int) (size int, digits []byte) {
 	if len(text) == 0 {
-		return 0, err
+		return 0, nil
 	}
-	var n, size int
-	if escape := bytes.IndexByte(text, '\\'); escape == 0 {
-		var digit rune
-		digit, size = syntax.Unescape(text)
-		n = copy(p, string(digit))
-	} else {
-		if escape > 0 {
-			text = text[:escape]
+	if n := r.ownDigits(text); n > 0 && !r.padded {
+		return n, text[:n]
+	}
+	digit, size := escapedDigit(text)
+	if size > 0 {
+		r.inURL = r.inURL || text[0] == '%'
+	} else if text[0] == '=' {
+		digit, size = '=', 1
+	}
+	switch {
+	case digit == '=' && r.digits%4 >= 2:
+		r.padded = true
+		return size, []byte{digit}
+	case digit == '=' || r.padded:
+		return 0, nil
+	case size > 0:
+		return size, []byte{digit}
+	case line == r.width && line > 0 || r.width == 0 && slices.Contains([]int{60, 64, 70, 72, 76, 80}, line):
+		if found := lineBreak.Find(text); found != nil && isLineOfDigits(text[len(found):], line) {
+			r.width = line
+			return len(found), nil
 		}
-		n = copy(p, text)
-		size = n
 	}
-	_, err = r.src.Discard(size)
-	return len(bytes.TrimRight(p[:n], "=")), err
+	return 0, nil
+}
+
+// ownDigits returns how many digits of the run's alphabet text begins with.
+func (r *base64Run) ownDigits(text []byte) int {
+	digits := text[:leadingDigits(text)]
+	if at := bytes.IndexAny(digits, "+/-_"); at >= 0 && r.alphabet == "" {
+		if r.alphabet = "+/"; digits[at] == '-' || digits[at] == '_' {
+			r.alphabet = "-_"
+		}
+	}
+	foreign := "-_"
+	if r.alphabet == foreign {
+		foreign = "+/"
+	}
+	digits, _, _ = bytes.Cut(digits, []byte(foreign[:1]))
+	digits, _, _ = bytes.Cut(digits, []byte(foreign[1:]))
+	return len(digits)
+}
+
+// isLineOfDigits reports whether text begins with a line that has nothing but digits, up to width.
+func isLineOfDigits(text []byte, width int) bool {
+	n := leadingDigits(text)
+	if n == 0 && len(text) > 0 {
+		_, n = escapedDigit(text)
+		return n > 0
+	}
+	return n > 0 && n <= width && (n == len(text) || strings.IndexByte("=\\%&\r\n\"'<)", text[n]) >= 0)
+}
+
+// encoder returns a writer that writes base64 to dst, on one line, in the alphabet of the run.
+func (r *base64Run) encoder(dst io.Writer) io.WriteCloser {
+	switch {
+	case r.alphabet == "-_" && r.padded:
+		return base64.NewEncoder(base64.URLEncoding, dst)
+	case r.alphabet == "-_":
+		return base64.NewEncoder(base64.RawURLEncoding, dst)
+	case r.inURL:
+		return base64.NewEncoder(base64.StdEncoding, writerFunc(func(digits []byte) (int, error) {
+			_, err := io.WriteString(dst, url.QueryEscape(string(digits)))
+			return len(digits), err
+		}))
+	default:
+		return base64.NewEncoder(base64.StdEncoding, dst)
+	}
 }

@@ -59,17 +59,6 @@ func TestCredentialsAreFoundOnAnyLineOfALongTrace(t *testing.T) {
 	assert.Zero(t, strings.Compare(want.String(), cleaned(t, nil, trace.String())), "too long to print")
 }
 
-func TestTheCredentialsThatAreLearnedHaveALimit(t *testing.T) {
-	var har strings.Builder
-	for i := range 40 {
-		fmt.Fprintf(&har, `{"cookie":"sid=%x"}`+"\n", noise(30000 + i)[i:])
-	}
-	folder(t, "a.har", har.String(), "log", password)
-	_, err := cleanWith(t, scrubber())
-	require.ErrorIs(t, err, artifact.ErrLimit)
-	assert.Equal(t, "••••", read(t, "log"))
-}
-
 func TestOtherNamesAndValuesAreNotCredentials(t *testing.T) {
 	folder(t, "a.har", `{"cookies":[],"headers":[{"name":"ETag","value":"`+token+`"}],"localStorage":[{"name":"build","value":"`+token+`"}]}`)
 	assert.Empty(t, clean(t).Findings)

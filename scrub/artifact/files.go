@@ -5,200 +5,134 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/latchkey/latchkey/internal/atomicfile"
+	"github.com/latchkey/latchkey/internal/credential"
 )
-
-var errChanged = errors.New("it changed while it was being read; try again once nothing writes to it")
 
 // A file is one entry under the job's paths, and what became of it.
 type file struct {
-	name string      // as the caller knows it
-	own  string      // the part of the name that would be uploaded: what lies below the given path
-	path string      // absolute, and without links
-	info fs.FileInfo // nil unless it is a regular file
+	name   string      // as the caller knows it
+	own    string      // the part of the name that would be uploaded: what lies below the given path
+	path   string      // absolute, and without links
+	info   fs.FileInfo // as it stood when it was last searched; nil unless it is a regular file
+	linked bool        // it lies outside the paths, and a link leads to it
 
-	cache     memberCache
-	root      node
+	root      part
 	rewritten bool
 	err       error
 }
 
-func (f *file) failure() error {
-	if f.err == nil {
-		return nil
-	}
-	return fmt.Errorf("artifact: %s: %w", place(f.name, ""), f.err)
-}
-
-// listFiles returns everything under paths, once each. A folder is listed only if it cannot be read.
-func listFiles(paths []string) []*file {
-	var files []*file
-	seen := map[string]bool{}
-	for _, given := range paths {
-		top, err := resolve(given)
-		if err != nil {
-			files = append(files, &file{name: given, err: withoutPath(err)})
-			continue
-		}
-		// The function records each error and returns none.
-		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-			if seen[path] || err == nil && entry.IsDir() {
-				return nil
-			}
-			seen[path] = true
-			below := path[len(top):]
-			f := &file{name: filepath.Join(given, below), own: cmp.Or(below, filepath.Base(path)), path: path}
-			if err == nil {
-				err = f.describe(entry)
-			}
-			f.err = withoutPath(err)
-			files = append(files, f)
-			return nil
-		})
-	}
-	return files
-}
-
-func resolve(path string) (string, error) {
-	if _, err := os.Stat(path); err != nil { // an empty path would resolve to the working folder
-		return "", err
-	}
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
-}
-
-// withoutPath leaves out the resolved path, since the error is shown after the caller's name for it.
-func withoutPath(err error) error {
-	if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapped one is about another file
-		return pathErr.Err
-	}
-	return err
-}
-
-func (f *file) describe(entry fs.DirEntry) (err error) {
-	switch {
-	case entry.Type().IsRegular():
-		f.info, err = entry.Info()
-	case entry.Type()&fs.ModeSymlink != 0:
-		f.root.reason = Link
-	default:
-		f.root.reason = Special
-	}
-	return err
-}
-
-// learn adds the credentials in f to learned.
-func (j *job) learn(ctx context.Context, f *file, learned *credentials) {
-	_, f.err = j.read(ctx, f, func(w *walker, src *io.SectionReader) error {
-		w.learned, w.dropFrames = learned, false
-		return w.search(&node{name: f.name}, src)
+// learn calls found with the credentials in f.
+func (j *job) learn(ctx context.Context, f *file, found func(credential.Found)) {
+	f.err = j.read(ctx, f, func(w *walk, content io.Reader) error {
+		return w.search(learner{w, found}, &part{name: f.name}, content)
 	})
 }
 
 // clean searches f and, if the job is to and there is need, rewrites it.
 func (j *job) clean(ctx context.Context, f *file) {
-	defer f.cache.release()
 	if f.err != nil {
 		return
 	}
+	var forbidden Reason
+	if j.isProtected(f) {
+		forbidden = Protected
+	} else if f.linked {
+		forbidden = Link
+	}
 	f.root.name = f.name
-	var edits editLog
-	defer edits.discard()
-	var searched fs.FileInfo
-	searched, f.err = j.read(ctx, f, func(w *walker, src *io.SectionReader) error {
-		if j.rewrite {
-			w.edits = &edits
-		}
-		return w.search(&f.root, src)
+	f.err = j.read(ctx, f, func(w *walk, content io.Reader) error {
+		return w.search(finder{w, j.rewrite && forbidden == ""}, &f.root, content)
 	})
 	switch {
-	case !j.rewrite:
 	case f.err != nil || !f.root.needsRewrite():
-		j.progress.add(f.info.Size())
-	default:
-		f.err = j.replace(ctx, f, searched, &edits)
+	case forbidden != "":
+		f.root.reason = forbidden
+	case j.rewrite:
+		f.err = j.rewriteFile(ctx, f)
 		f.rewritten = f.err == nil
+		if errors.Is(f.err, atomicfile.ErrInUse) {
+			f.root.reason, f.err = InUse, nil
+		}
+		return
+	}
+	if j.rewrite {
+		j.progress.add(f.info.Size())
 	}
 }
 
-func (j *job) replace(ctx context.Context, f *file, searched fs.FileInfo, edits *editLog) error {
-	return atomicfile.Replace(f.path, searched, func(dst io.Writer) error {
+func (j *job) rewriteFile(ctx context.Context, f *file) error {
+	rewrite := func(dst io.Writer, sameLength bool) error {
 		buffered := bufio.NewWriterSize(dst, bufferSize)
-		_, err := j.read(ctx, f, func(w *walker, src *io.SectionReader) error {
-			w.edits = edits
-			return w.content(&f.root, src, buffered)
+		err := j.read(ctx, f, func(w *walk, content io.Reader) error {
+			return rewriter{walk: w, sameLength: sameLength}.rewrite(&f.root, content, buffered)
 		})
-		if err != nil {
-			return err
-		}
-		if err := buffered.Flush(); err != nil {
-			return err
-		}
-		now, err := os.Lstat(f.path)
-		if err == nil && !isUnchanged(now, searched) {
-			return errChanged
-		}
-		return err
-	})
-}
-
-func isUnchanged(now, before fs.FileInfo) bool {
-	return os.SameFile(now, before) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime())
-}
-
-// read makes one pass over f, and returns how the file stood at the start of it.
-func (j *job) read(ctx context.Context, f *file, pass func(*walker, *io.SectionReader) error) (fs.FileInfo, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+		return cmp.Or(err, buffered.Flush())
 	}
-	w := &walker{ctx: ctx, secrets: j.secrets, dropFrames: j.dropFrames, cache: &f.cache}
-	src := &source{size: f.info.Size(), walker: w, progress: &j.progress, uncounted: f.info.Size()}
+	mayOverwrite := j.inPlace && f.root.format == textFormat
+	if !mayOverwrite || filepath.Ext(f.path) != ".log" {
+		err := atomicfile.Replace(f.path, f.info, func(dst io.Writer) error { return rewrite(dst, false) })
+		if !mayOverwrite || !errors.Is(err, atomicfile.ErrInUse) && !errors.Is(err, atomicfile.ErrChanged) {
+			return err
+		}
+	}
+	log, err := os.OpenFile(f.path, os.O_RDWR, 0)
+	if err != nil {
+		return withoutPath(err)
+	}
+	return errors.Join(rewrite(overwriter(log), true), log.Close())
+}
+
+// read makes one walk over f.
+func (j *job) read(ctx context.Context, f *file, pass func(*walk, io.Reader) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	w := &walk{job: j, ctx: ctx}
+	src := &source{walk: w, uncounted: f.info.Size()}
 	defer func() { j.progress.add(src.uncounted) }()
 
 	var err error
 	if src.file, err = os.Open(f.path); err != nil {
-		return nil, withoutPath(err)
+		return withoutPath(err)
 	}
 	defer src.file.Close()
 	info, err := src.file.Stat()
 	if err != nil {
-		return nil, withoutPath(err)
+		return withoutPath(err)
 	}
 	if !os.SameFile(info, f.info) { // a link may have taken its place
-		return nil, errChanged
+		return atomicfile.ErrChanged
 	}
-	if !isUnchanged(info, f.info) {
-		f.cache.release()
-	}
-	return info, pass(w, io.NewSectionReader(src, 0, info.Size()))
+	f.info, src.size = info, info.Size()
+	err = pass(w, io.NewSectionReader(src, 0, info.Size()))
+	return cmp.Or(w.err(), err)
 }
 
-// A source is an open file that tells the walker and the job's progress how much of it is read.
+// A source is an open file that tells the walk and the job's progress how much of it is read.
 type source struct {
+	*walk
 	file      *os.File
 	size      int64
-	walker    *walker
-	progress  *progress
-	uncounted int64 // what this pass has yet to add to the progress
+	uncounted int64 // what this walk has yet to add to the progress
 }
 
 func (s *source) ReadAt(p []byte, offset int64) (int, error) {
-	if err := s.walker.ctx.Err(); err != nil {
-		return 0, fatalError{err}
+	if err := s.err(); err != nil {
+		return 0, err
 	}
 	n, err := s.file.ReadAt(p, offset)
-	s.walker.packed = min(s.walker.packed+int64(n), s.size) // the members of a zip may overlap
+	s.packed = min(s.packed+int64(n), s.size) // the members of a zip may overlap
 	counted := min(int64(n), s.uncounted)
 	s.uncounted -= counted
 	s.progress.add(counted)
-	return n, fatal(withoutPath(err))
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = s.fail(withoutPath(err))
+	}
+	return n, err
 }

@@ -7,29 +7,33 @@ import (
 	"io"
 )
 
-// gzip treats the content as n's own, since it has no name apart from the file's.
-func (w *walker) gzip(n *node, src *bufio.Reader, dst io.Writer) error {
-	first, err := gzip.NewReader(src)
+// A gzipArchive has one member, which has no name apart from the file's.
+type gzipArchive struct {
+	*walk
+	src *bufio.Reader
+}
+
+func (g gzipArchive) each(do func(member) error) error {
+	first, err := gzip.NewReader(g.src)
 	if err != nil {
 		return err
 	}
-	header, content := first.Header, gzipParts{first, src}
-	for _, field := range []*string{&header.Name, &header.Comment} {
-		if w.maskField(n, *field, dst) != *field {
+	return do(member{header: []string{first.Name, first.Comment, string(first.Extra)}, content: g.unpacking(gzipParts{first, g.src})})
+}
+
+func (g gzipArchive) repack(dst io.Writer, r repacker) error {
+	first, err := gzip.NewReader(g.src)
+	if err != nil {
+		return err
+	}
+	out, _ := gzip.NewWriterLevel(dst, compressionLevel) // the level is valid
+	out.Header, out.Extra = first.Header, nil            // extra fields describe the old content
+	for _, field := range []*string{&out.Name, &out.Comment} {
+		if r.maskField(*field) != *field {
 			*field = "" // these are Latin-1, which cannot spell the mask
 		}
 	}
-	if dst == nil {
-		w.maskField(n, string(header.Extra), nil)
-		return w.content(n, w.unpacking(content), nil)
-	}
-
-	out, _ := gzip.NewWriterLevel(dst, compressionLevel) // the level is valid
-	out.Header, out.Extra = header, nil                  // extra fields describe the old content
-	if err := w.content(n, w.unpacking(content), out); err != nil {
-		return err
-	}
-	return out.Close()
+	return errors.Join(r.copyMember(0, g.unpacking(gzipParts{first, g.src}), out), out.Close())
 }
 
 // gzipParts reads the parts of a gzip file as one. Unlike a gzip.Reader, it lets zeros follow a part,

@@ -57,7 +57,7 @@ func TestPlaywrightsArtifactsLoseTheirSecretsAndStillOpen(t *testing.T) {
 	require.NoError(t, err)
 	assert.False(t, report.Leaks(), report.Findings)
 	for _, unread := range report.Unread {
-		assert.Contains(t, []artifact.Reason{artifact.Image, artifact.Compressed}, unread.Reason, unread)
+		assert.Contains(t, []artifact.Reason{artifact.Image, artifact.Opaque}, unread.Reason, unread)
 	}
 	parts := unpackAll(t, "out")
 	assert.Empty(t, countIn(parts, telltales))

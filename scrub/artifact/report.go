@@ -25,7 +25,8 @@ func (r Report) Leaks() bool {
 		slices.ContainsFunc(r.Unread, Unread.Fails)
 }
 
-// A Finding counts the secrets in one file, or in one member of it.
+// A Finding counts the secrets in one file, or in one member of it. Where [Clean] meant to mask them
+// and could not, there may be more than it counts.
 type Finding struct {
 	File   string // begins with one of the given paths
 	Member string // inside the file, with " > " between levels; empty for the file itself
@@ -69,23 +70,30 @@ func (u Unread) String() string { return place(u.File, u.Member) + ": " + string
 // A Reason says, in a few words for a person, why something is [Unread].
 type Reason string
 
-// The reasons. The bytes of the first six are searched as they are, which finds a secret in an
-// image's caption, for example, and not one in its pixels. None of them is changed.
+// What is searched as it stands, which finds a secret in an image's caption and not one in its pixels.
 const (
-	Image      Reason = "image"
-	Video      Reason = "video or sound"
-	Binary     Reason = "binary data that holds a secret"
+	Image   Reason = "image"
+	Video   Reason = "video or sound"
+	Opaque  Reason = "binary data"        // a font, a PDF or a database, say
+	Special Reason = "not a regular file" // a pipe, a socket or a device, which is not opened
+)
+
+// What may hide a secret, and is accepted only with [AllowUnread].
+const (
 	Encrypted  Reason = "encrypted"
 	Compressed Reason = "compressed or encrypted in an unsupported format"
 	Damaged    Reason = "damaged archive"
-	Link       Reason = "link, not followed"
-	Special    Reason = "not a regular file"
+)
+
+// Why a secret that was found is not masked.
+const (
+	Binary     Reason = "binary data that holds a secret"
+	Link       Reason = "link, not followed" // by a rewrite: it leads out of the paths
 	Name       Reason = "the name holds a secret"
-	Opaque     Reason = "binary data"
 	Protected  Reason = "an env file or a key file, which is never rewritten"
 	InUse      Reason = "a program has it open, and would lose what it writes next"
-	Unfaithful Reason = "it cannot be rewritten faithfully"
-	Failed     Reason = "failed" // the error says why
+	Unfaithful Reason = "it cannot be rewritten faithfully" // a sparse tar, or UTF-32
+	Failed     Reason = "failed"                            // the error says why
 )
 
 const levelSeparator = " > "
@@ -101,9 +109,10 @@ func place(file, member string) string {
 	return file
 }
 
-func (r *Report) add(f *file, s secrets) {
-	name, _ := s.maskName(f.name)
-	if _, inName := s.maskName(f.own); inName > 0 {
+// addFile adds to r what became of f.
+func (j *job) addFile(r *Report, f *file) {
+	name := j.secrets.hide(f.name)
+	if _, inName := j.secrets.maskName(f.own); inName > 0 {
 		r.Findings = append(r.Findings, Finding{File: name, Count: inName})
 		r.Unread = append(r.Unread, Unread{File: name, Reason: Name})
 	}
@@ -112,31 +121,37 @@ func (r *Report) add(f *file, s secrets) {
 	} else if f.info != nil {
 		r.Files++
 	}
-	r.addNode(&f.root, name, "", f.rewritten, s)
+	j.addPart(r, &f.root, name, "", f.rewritten)
 }
 
-func (r *Report) addNode(n *node, file, member string, rewritten bool, s secrets) {
-	rewritten = rewritten && n.needsRewrite()
-	masked, left := 0, n.maskable+n.unmaskable
+func (j *job) addPart(r *Report, p *part, file, member string, rewritten bool) {
+	rewritten = rewritten && p.needsRewrite()
+	masked, left := 0, p.maskable+p.unmaskable
 	if rewritten {
-		masked, left = n.maskable, n.unmaskable
-		r.DroppedFrames += n.frames
+		masked, left = p.maskable, p.unmaskable
+		r.DroppedFrames += p.frames
 	}
-	if masked > 0 {
-		r.Findings = append(r.Findings, Finding{File: file, Member: member, Count: masked, Masked: true})
-	}
-	if left > 0 {
-		r.Findings = append(r.Findings, Finding{File: file, Member: member, Count: left})
-	}
-	if n.reason != "" {
-		r.Unread = append(r.Unread, Unread{File: file, Member: member, Reason: n.reason})
+	r.addFinding(Finding{File: file, Member: member, Count: masked, Masked: true})
+	r.addFinding(Finding{File: file, Member: member, Count: left})
+	unread := Unread{File: file, Member: member, Reason: p.reason, allowed: j.allowUnread}
+	if p.reason != "" && (len(r.Unread) == 0 || r.Unread[len(r.Unread)-1] != unread) {
+		r.Unread = append(r.Unread, unread)
 	}
 
-	if member != "" {
-		member += levelSeparator
+	for _, index := range slices.Sorted(maps.Keys(p.members)) {
+		inner, name := p.members[index], member
+		if name != "" && inner.label != "" {
+			name += levelSeparator
+		}
+		j.addPart(r, inner, file, name+j.secrets.hide(inner.label), rewritten)
 	}
-	for _, key := range slices.Sorted(maps.Keys(n.members)) {
-		name, _ := s.maskName(n.members[key].name)
-		r.addNode(n.members[key], file, member+name, rewritten, s)
+}
+
+// addFinding adds f, unless it is empty. It joins the last one if that is about the same place.
+func (r *Report) addFinding(f Finding) {
+	if n := len(r.Findings) - 1; n >= 0 && r.Findings[n] == (Finding{f.File, f.Member, r.Findings[n].Count, f.Masked}) {
+		r.Findings[n].Count += f.Count
+	} else if f.Count > 0 {
+		r.Findings = append(r.Findings, f)
 	}
 }

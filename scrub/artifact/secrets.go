@@ -1,42 +1,84 @@
 package artifact
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
-	"github.com/latchkey/latchkey/internal/masking/match"
-	"github.com/latchkey/latchkey/internal/masking/peek"
 	"github.com/latchkey/latchkey/scrub"
 )
 
-// secrets holds the caller's Scrubber and, after it, one for the run's credentials. They search the
+// secrets holds the caller's Scrubber and, after it, those for the run's credentials. They search the
 // same text side by side: a cookie may have a secret in it, and would not be known with that masked.
 type secrets []*scrub.Scrubber
 
-func (s secrets) mask() string { return peek.Mask(s[0]) }
+// A span is the place of a secret in a text.
+type span struct {
+	scrub.Span
+	exact bool // the mask is written as it is, whatever the syntax
+}
 
-// find returns the places of secrets in text, in order and apart from each other. More text could
-// not add one that begins before settled.
-func (s secrets) find(text []byte) (spans []match.Span, settled int) {
+func spanOf(start, end int) span { return span{Span: scrub.Span{Start: start, End: end}} }
+
+func (s span) moved(by int) span {
+	s.Start, s.End = s.Start+by, s.End+by
+	return s
+}
+
+// findIf returns the places of the secrets in text that judge accepts, in order and apart from each
+// other. More text could not add one that begins before settled.
+func (s secrets) findIf(text []byte, judge func(span) (span, bool)) (spans []span, settled int) {
 	settled = len(text)
 	for _, scrubber := range s {
-		found, end := peek.Find(scrubber, text)
-		spans, settled = union(spans, found), min(settled, end)
+		found, end := scrubber.Find(text)
+		accepted := make([]span, 0, len(found))
+		for i, f := range found {
+			// In "%200000" the secret 0000 is matched early, and what remains is a span of its own.
+			if i > 0 && f.Weak && found[i-1].Weak && found[i-1].End == f.Start {
+				if secret := text[found[i-1].Start:f.Start]; bytes.HasSuffix(text[:f.End], secret) {
+					f.Start = f.End - len(secret)
+				}
+			}
+			if judged, ok := judge(span{Span: f}); ok {
+				accepted = append(accepted, judged)
+			}
+		}
+		spans, settled = union(spans, accepted), min(settled, end)
 	}
 	return spans, settled
 }
 
-// maskName returns a short text with its secrets masked, and how many there were.
+// find returns the places of all secrets in text.
+func (s secrets) find(text []byte) []span {
+	spans, _ := s.findIf(text, func(s span) (span, bool) { return s, true })
+	return spans
+}
+
+// maskName returns the name of a file or a member with its secrets masked, and how many there were. A
+// short weak secret is left: "user-signs-in" is the title of a test.
 func (s secrets) maskName(name string) (string, int) {
-	spans, _ := s.find([]byte(name))
-	for _, span := range slices.Backward(spans) {
-		name = name[:span.Start] + s.mask() + name[span.End:]
+	spans, _ := s.findIf([]byte(name), func(s span) (span, bool) { return s, !s.Weak || s.End-s.Start >= 12 })
+	return replaceSpans(name, spans), len(spans)
+}
+
+// hide returns a name as a report may show it, without weak secrets either.
+func (s secrets) hide(name string) string {
+	text := []byte(name)
+	spans, _ := s.findIf(text, func(s span) (span, bool) {
+		return s, !s.Weak || s.Encoded || isWhole(text[:s.Start], text[s.Start:s.End], text[s.End:])
+	})
+	return replaceSpans(name, spans)
+}
+
+func replaceSpans(text string, spans []span) string {
+	for _, s := range slices.Backward(spans) {
+		text = text[:s.Start] + s.Mask + text[s.End:]
 	}
-	return name, len(spans)
+	return text
 }
 
 // union merges two ordered lists of spans. Those that overlap become one.
-func union(a, b []match.Span) []match.Span {
+func union(a, b []span) []span {
 	if len(a) == 0 {
 		return b
 	}
@@ -44,13 +86,14 @@ func union(a, b []match.Span) []match.Span {
 		return a
 	}
 	all := slices.Concat(a, b)
-	slices.SortFunc(all, func(a, b match.Span) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortStableFunc(all, func(a, b span) int { return cmp.Compare(a.Start, b.Start) })
 	merged := all[:1]
-	for _, span := range all[1:] {
-		if last := &merged[len(merged)-1]; span.Start < last.End {
-			last.End = max(last.End, span.End)
-		} else {
-			merged = append(merged, span)
+	for _, s := range all[1:] {
+		switch last := &merged[len(merged)-1]; {
+		case s.Start >= last.End:
+			merged = append(merged, s)
+		case s.End > last.End || last.Weak && !s.Weak:
+			last.End, last.Weak = max(last.End, s.End), last.Weak && s.Weak
 		}
 	}
 	return merged

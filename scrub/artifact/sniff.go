@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"bytes"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,25 +10,41 @@ import (
 	"github.com/latchkey/latchkey/scrub/artifact/internal/syntax"
 )
 
-// A format says how content is searched and rewritten.
+// A format says how content is searched and rewritten. Those after binaryFormat are known by a
+// signature, and those after fontFormat are mostly random bytes.
 type format uint8
 
 const (
-	unknownFormat format = iota
-	textFormat           // may have lines of JSON
-	jsonFormat           // begins as JSON does
-	xmlFormat
-	legacyXMLFormat // declares an encoding that may not have the mask's characters
+	textFormat format = iota
 	utf16Format
+	utf32Format
 	binaryFormat
-	mediaFormat // binary, and known by its signature: an image, or an archive that cannot be opened
+	fontFormat // or a compiled script
+	pdfFormat
+	imageFormat
+	videoFormat
+	encryptedFormat
+	compressedFormat // and cannot be opened
 	zipFormat
 	gzipFormat
 	tarFormat
 )
 
-// isOpaque reports whether a signature vouches that the content is not text.
-func (f format) isOpaque() bool { return f >= mediaFormat }
+// unread returns why binary content of that format is not searched in full.
+func (f format) unread() Reason {
+	switch f {
+	case imageFormat:
+		return Image
+	case videoFormat:
+		return Video
+	case encryptedFormat:
+		return Encrypted
+	case compressedFormat:
+		return Compressed
+	default:
+		return Opaque
+	}
+}
 
 // sniffLen is how much of the content decides its format.
 const sniffLen = 8 << 10
@@ -38,63 +55,72 @@ var signatures = []struct {
 	offset     int
 	magic      string
 	format     format
-	reason     Reason
 	evenIfText bool
 }{
-	{magic: "PK\x03\x04", format: zipFormat, evenIfText: true},
-	{magic: zipEnd, format: zipFormat},
-	{magic: "\x1f\x8b\x08", format: gzipFormat, evenIfText: true},
-	{offset: 257, magic: "ustar", format: tarFormat},
-	{magic: "\xff\xfe", format: utf16Format, evenIfText: true},
-	{magic: "\xfe\xff", format: utf16Format, evenIfText: true},
+	{0, zipStart, zipFormat, true},
+	{0, zipEnd, zipFormat, false},
+	{0, "\x1f\x8b\x08", gzipFormat, true},
+	{257, "ustar", tarFormat, false},
+	{0, "\xff\xfe\x00\x00", utf32Format, true},
+	{0, "\x00\x00\xfe\xff", utf32Format, true},
+	{0, "\xff\xfe", utf16Format, true},
+	{0, "\xfe\xff", utf16Format, true},
 
-	{magic: "\x89PNG", format: mediaFormat, reason: Image, evenIfText: true},
-	{magic: "\xff\xd8\xff", format: mediaFormat, reason: Image, evenIfText: true},
-	{magic: "GIF8", format: mediaFormat, reason: Image},
-	{magic: "BM", format: mediaFormat, reason: Image},
-	{magic: "II*\x00", format: mediaFormat, reason: Image},
-	{magic: "MM\x00*", format: mediaFormat, reason: Image},
-	{magic: "\x00\x00\x01\x00", format: mediaFormat, reason: Image},
-	{offset: 8, magic: "WEBP", format: mediaFormat, reason: Image},
-	{offset: 4, magic: "ftypavif", format: mediaFormat, reason: Image},
-	{offset: 4, magic: "ftypheic", format: mediaFormat, reason: Image},
+	{0, "\x89PNG", imageFormat, true},
+	{0, "\xff\xd8\xff", imageFormat, true},
+	{0, "GIF8", imageFormat, false},
+	{0, "\x00\x00\x01\x00", imageFormat, false}, // an icon
+	{8, "WEBP", imageFormat, false},
+	{4, "ftypavif", imageFormat, false},
+	{4, "ftyp", videoFormat, false},
+	{0, "\x1a\x45\xdf\xa3", videoFormat, true}, // WebM
+	{0, "%PDF-", pdfFormat, true},
+	{0, "wOF", fontFormat, false},
+	{0, "OTTO", fontFormat, false},
+	{0, "\x00\x01\x00\x00\x00", fontFormat, false}, // TrueType
+	{0, "\x00asm", fontFormat, false},
 
-	{offset: 4, magic: "ftyp", format: mediaFormat, reason: Video},
-	{magic: "\x1a\x45\xdf\xa3", format: mediaFormat, reason: Video, evenIfText: true},
-	{magic: "RIFF", format: mediaFormat, reason: Video},
-	{magic: "OggS", format: mediaFormat, reason: Video},
-	{magic: "ID3", format: mediaFormat, reason: Video},
+	{0, "age-encryption.org/", encryptedFormat, true},
+	{0, "-----BEGIN AGE ENCRYPTED", encryptedFormat, true},
+	{0, "-----BEGIN PGP MESSAGE", encryptedFormat, true},
+	{0, "\x8c\x0d\x04", encryptedFormat, false}, // OpenPGP with a passphrase
+	{0, "Salted__", encryptedFormat, true},      // OpenSSL
 
-	{magic: "age-encryption.org/", format: mediaFormat, reason: Encrypted, evenIfText: true},
-	{magic: "Salted__", format: mediaFormat, reason: Encrypted},
-
-	{magic: "%PDF-", format: mediaFormat, reason: Compressed, evenIfText: true},
-	{magic: "\x28\xb5\x2f\xfd", format: mediaFormat, reason: Compressed, evenIfText: true}, // Zstandard
-	{magic: "\x04\x22\x4d\x18", format: mediaFormat, reason: Compressed, evenIfText: true}, // LZ4
-	{magic: "\xfd7zXZ", format: mediaFormat, reason: Compressed},
-	{magic: "BZh", format: mediaFormat, reason: Compressed},
-	{magic: "7z\xbc\xaf", format: mediaFormat, reason: Compressed},
-	{magic: "Rar!", format: mediaFormat, reason: Compressed},
-	{magic: "\x78\x9c", format: mediaFormat, reason: Compressed, evenIfText: true}, // zlib
-	{magic: "\x78\xda", format: mediaFormat, reason: Compressed},
-	{magic: "\x78\x01", format: mediaFormat, reason: Compressed},
+	{0, "\x28\xb5\x2f\xfd", compressedFormat, true}, // Zstandard
+	{0, "\x04\x22\x4d\x18", compressedFormat, true}, // LZ4
+	{0, "\xfd7zXZ", compressedFormat, true},
+	{4, "1AY&SY", compressedFormat, true}, // bzip2
+	{0, "7z\xbc\xaf", compressedFormat, true},
+	{0, "Rar!\x1a", compressedFormat, true},
 }
 
-// sniff returns the format of the content that begins with head, and why it cannot be read, if so.
-func sniff(name string, head []byte) (format, Reason) {
+// mediaNames are for pictures and sound whose signature is rare, or is missing in a part of a stream.
+var mediaNames = map[string]format{
+	".bmp": imageFormat, ".tif": imageFormat, ".tiff": imageFormat, ".jxl": imageFormat, ".eot": fontFormat,
+	".mp3": videoFormat, ".mp4": videoFormat, ".m4s": videoFormat, ".ogg": videoFormat, ".wav": videoFormat,
+	".webm": videoFormat, ".avi": videoFormat, ".br": compressedFormat, ".lzma": compressedFormat, ".gpg": encryptedFormat,
+}
+
+// sniff returns the format of p, which begins with head.
+func sniff(p *part, head []byte) format {
 	text := isText(head)
 	for _, s := range signatures {
 		if (s.evenIfText || !text) && bytes.HasPrefix(head[min(s.offset, len(head)):], []byte(s.magic)) {
-			return s.format, s.reason
+			if p.embedded && len(head) < 24 && (s.format == compressedFormat || s.format == encryptedFormat) {
+				break // source code that quotes a signature
+			}
+			return s.format
 		}
 	}
-	switch {
+	switch named, isNamed := mediaNames[strings.ToLower(path.Ext(p.name))]; {
+	case isNamed && (!text || named == compressedFormat):
+		return named
 	case text:
-		return textFormatOf(head), ""
-	case strings.HasSuffix(name, ".br") || looksRandom(head): // Brotli has no signature
-		return binaryFormat, Compressed
+		return textFormat
+	case !p.embedded && (isZlib(head) || looksRandom(head)): // as base64, so does any token
+		return compressedFormat
 	default:
-		return binaryFormat, ""
+		return binaryFormat
 	}
 }
 
@@ -113,40 +139,40 @@ func isText(head []byte) bool {
 	return odd <= len(head)/50
 }
 
+func isZlib(head []byte) bool {
+	return len(head) > 2 && head[0] == 0x78 && (0x7800+int(head[1]))%31 == 0
+}
+
 // looksRandom reports whether no byte is frequent in head, as in compressed or encrypted data.
 func looksRandom(head []byte) bool {
 	var counts [256]int
 	for _, b := range head {
 		counts[b]++
 	}
-	return len(head) >= 512 && slices.Max(counts[:]) < len(head)/40
+	return len(head) >= 128 && slices.Max(counts[:]) < max(8, len(head)/40)
 }
 
-var legacyEncoding = regexp.MustCompile(`(?i)^<\?xml[^>]* encoding=["'](?:[^u]|us)`)
+var (
+	codeExtensions = strings.Fields(".js .mjs .cjs .jsx .ts .mts .cts .tsx .map .css .scss .py .rb .go .java .kt .cs .php")
+	pageStart      = regexp.MustCompile(`(?is)^(?:<!--.*?-->\s*)*<(?:!doctype html|html|head|body|meta|link|script|style|div|form)[\s>]`)
+)
 
-func textFormatOf(head []byte) format {
-	head = trimStart(head)
-	switch {
-	case len(head) == 0:
-		return textFormat
-	case head[0] == '{' || head[0] == '[':
-		return jsonFormat
-	case head[0] == '<' && legacyEncoding.Match(head):
-		return legacyXMLFormat
-	case head[0] == '<' && !isHTML(head):
-		return xmlFormat
+// lexerFor returns a lexer for the text p, which begins with head.
+func lexerFor(p *part, head []byte) syntax.Lexer {
+	switch extension := strings.ToLower(path.Ext(p.name)); {
+	case slices.Contains(codeExtensions, extension):
+		return new(syntax.Code)
+	case !bytes.HasPrefix(head, []byte("<")):
+		return &syntax.JSON{IsTrace: extension == ".trace" || extension == ".network" || extension == ".stacks"}
+	case p.inOffice:
+		return &syntax.XML{IsOffice: true}
+	case extension == ".html" || pageStart.Match(head):
+		return new(syntax.HTML)
 	default:
-		return textFormat
+		return new(syntax.XML)
 	}
 }
 
 func trimStart(text []byte) []byte {
 	return bytes.TrimLeft(bytes.TrimPrefix(text, []byte(syntax.BOM)), blanks)
-}
-
-// isHTML tells a page from XML. A page's scripts do not follow XML's rules, and a browser forgives
-// whatever a mask does to its markup.
-func isHTML(head []byte) bool {
-	start := strings.ToLower(string(head[:min(len(head), len("<!doctype html"))]))
-	return start == "<!doctype html" || strings.HasPrefix(start, "<html")
 }

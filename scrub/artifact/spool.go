@@ -8,8 +8,9 @@ import (
 // maxInMemory is how much a spool holds before it moves to a temporary file.
 const maxInMemory = 4 << 20
 
-// A spool keeps content of any size that must be read again. The zero spool is empty.
+// A spool keeps content of any size that must be read again.
 type spool struct {
+	walk   *walk    // fails with the spool
 	file   *os.File // has the start of the content, if there is much of it
 	memory []byte   // the rest
 	size   int64
@@ -23,7 +24,7 @@ func (s *spool) Write(p []byte) (int, error) {
 	if s.file == nil {
 		file, err := os.CreateTemp("", "latchkey-*")
 		if err != nil {
-			return 0, fatal(err)
+			return 0, s.walk.fail(err)
 		}
 		// The content is not masked, so it should not outlast a crash. Windows refuses until it is closed.
 		_ = os.Remove(file.Name())
@@ -31,7 +32,7 @@ func (s *spool) Write(p []byte) (int, error) {
 	}
 	_, err := s.file.Write(s.memory)
 	s.memory = s.memory[:0]
-	return len(p), fatal(err)
+	return len(p), s.walk.fail(err)
 }
 
 // ReadAt is for offsets within the content.
@@ -39,7 +40,7 @@ func (s *spool) ReadAt(p []byte, offset int64) (n int, err error) {
 	inFile := s.size - int64(len(s.memory))
 	if offset < inFile {
 		if n, err = s.file.ReadAt(p[:min(int64(len(p)), inFile-offset)], offset); err != nil {
-			return n, fatal(err)
+			return n, s.walk.fail(err)
 		}
 	}
 	return n + copy(p[n:], s.memory[max(0, offset-inFile):]), nil

@@ -3,106 +3,111 @@ package artifact
 import (
 	"bufio"
 	"bytes"
-	"errors"
+	"cmp"
 	"io"
+	"regexp"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-// A textWalker searches one text. It passes the text on to a finder of secrets or to a learner of
-// credentials, and hands base64 that it meets back to the walker as a member.
-type textWalker struct {
-	*walker
-	node   *node
-	src    *bufio.Reader
-	offset int64 // how much of src has been read
-	sink   io.Writer
-	finder *finder // the sink, unless credentials are being learned
+// maskText passes a text through m, and records in p what it held. Base64 whose content must change
+// goes to replace, in its turn, and not through m.
+func (w *walk) maskText(p *part, src *bufio.Reader, m *masker, replace func(*base64Run, *part) error) error {
+	if w.dropFrames && isTraceEvents(p.name) {
+		src = withoutFrameEvents(src, &p.pictures)
+	}
+	err := w.splitText(src, m, func(run *base64Run) error {
+		body, err := w.examine(run, m.recent(), src)
+		if err != nil {
+			return err
+		}
+		defer p.addEmbedded(body)
+		if body.needsRewrite() {
+			m.flush()
+			return cmp.Or(m.err, replace(run, body))
+		}
+		if run.isText || body.format > binaryFormat || run.written.size >= longBase64 {
+			m.expectBase64(int(run.written.size))
+		}
+		return run.written.copyTo(m)
+	})
+	if endsAsZip(m.window) {
+		p.reason = Compressed
+	}
+	p.maskable += m.finish()
+	return cmp.Or(err, m.err)
 }
 
-func (w *walker) text(n *node, format format, src *bufio.Reader, dst io.Writer) error {
-	var frames frameFilter
-	if w.dropFrames && n.isTrace {
-		frames.src = src
-		src = bufio.NewReaderSize(&frames, bufferSize)
-	}
-	if dst != nil {
-		return w.applyEdits(n, format, src, dst)
-	}
+// longBase64 is a length that the digits of an address or a path do not reach.
+const longBase64 = 256
 
-	t := &textWalker{walker: w, node: n, src: src}
-	if w.learned != nil {
-		return t.learn(format)
-	}
-	t.finder = newFinder(w.secrets, format, func(e edit) error { return w.record(n, e) })
-	t.sink = t.finder
-	readErr := t.run()
-	if endsAsZip(t.finder.window) {
-		n.reason = Compressed
-	}
-	count, err := t.finder.finish()
-	n.maskable += count
-	n.listsFrames = frames.dropped
-	return errors.Join(readErr, err)
-}
+// codeBefore matches what stands before the base64 of a script or a style: its type or its name.
+var codeBefore = regexp.MustCompile(`(?:(?:javascript|/css)[^,"']*,|\.(?:js|css)['"], ?['"])$`)
 
-// learn looks for credentials in JSON, which a few other lines may precede, and in
-// the archives that a page embeds.
-func (t *textWalker) learn(format format) error {
-	head, _ := t.src.Peek(sniffLen) // run meets any error again
+// examine searches the content of a run, which stands between before and the rest of src.
+func (w *walk) examine(run *base64Run, before []byte, src *bufio.Reader) (*part, error) {
+	body := &part{label: "base64", embedded: true}
+	if run.isText && codeBefore.Match(before[max(0, len(before)-64):]) {
+		body.name = "embedded.js"
+	}
+	err := w.nested(func() error { return w.search(finder{w, w.rewrite}, body, run.content.reader()) })
+	if err != nil {
+		return nil, err
+	}
+	after, _ := src.Peek(nearby) // the next read meets any error again
+	isCutOff := len(after) == 0 && run.written.size >= longBase64
 	switch {
-	case format == jsonFormat || bytes.Contains(head, []byte("\n{")):
-		l := &learner{learned: t.learned}
-		defer l.finish()
-		t.sink = l
-	case bytes.HasPrefix(trimStart(head), []byte("<")):
-		t.sink = io.Discard
+	case body.holdsSecret() && w.isItselfASecret(run, before, after),
+		// Source code and logs quote the first digits of archives. What there is of them has been read.
+		!body.holdsSecret() && !isCutOff && isQuoted(body):
+		body.tally, body.members = tally{}, nil
+	case w.blankFor(run, body) != "":
+		body.reason, body.pictures = "", true
+	}
+	if len(body.members) > 0 {
+		err = w.countMembers(1)
+	}
+	return body, err
+}
+
+// isQuoted reports whether body is only the beginning of an archive.
+func isQuoted(body *part) bool {
+	content := body.members[0]
+	return body.reason == Damaged || body.format == gzipFormat && content != nil && content.reason == Damaged
+}
+
+// isItselfASecret reports whether a run is a secret as it is written, or a part of one, as a compressed
+// cookie or the middle of a JWT is. Masking something inside it would leave the rest readable.
+func (w *walk) isItselfASecret(run *base64Run, before, after []byte) bool {
+	written, content := run.written.memory, bytes.TrimSpace(run.content.memory)
+	if run.written.file != nil {
+		return false
+	}
+	for _, s := range w.secrets.find(bytes.Join([][]byte{before, written, after}, nil)) {
+		if !s.Weak && s.Start <= len(before) && s.End >= len(before)+len(bytes.TrimRight(written, "=")) {
+			// If the content is nothing but a secret, the run was matched as that one's base64.
+			inside := w.secrets.find(content)
+			return len(inside) != 1 || inside[0].End-inside[0].Start < len(content)
+		}
+	}
+	return false
+}
+
+// wideEncoding returns the encoding of p, which begins with a byte order mark.
+func wideEncoding(p *part, src *bufio.Reader) encoding.Encoding {
+	mark, _ := src.Peek(1)
+	switch {
+	case p.format == utf32Format:
+		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM) // it is only read
+	case mark[0] == 0xfe:
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 	default:
-		return nil
-	}
-	return t.run()
-}
-
-func (t *textWalker) run() error {
-	for {
-		chunk, err := t.src.Peek(bufferSize)
-		if len(chunk) == 0 {
-			if errors.Is(err, io.EOF) {
-				return nil
-			}
-			return err
-		}
-		end := len(chunk)
-		if err == nil {
-			end -= maxOpening // an opening that the chunk cuts is found in the next
-		}
-		if err := t.chunk(chunk, end); err != nil {
-			return err
-		}
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	}
 }
 
-// chunk reads chunk up to end at least, and all the base64 that opens before there.
-func (t *textWalker) chunk(chunk []byte, end int) error {
-	base := t.offset
-	for _, opening := range findOpenings(chunk, end) {
-		before := int(base + int64(opening.digits) - t.offset)
-		if before < 0 {
-			continue // it lies inside the last
-		}
-		if err := t.pass(t.sink, before); err != nil {
-			return err
-		}
-		if err := t.embedded(opening); err != nil {
-			return err
-		}
-		if t.offset-base >= int64(end) {
-			return nil
-		}
-	}
-	return t.pass(t.sink, int(base+int64(end)-t.offset))
-}
-
-// pass moves the next n bytes, which have been peeked at, to dst.
-func (t *textWalker) pass(dst io.Writer, n int) error {
-	t.offset += int64(n)
-	return move(dst, t.src, int64(n))
+func decodeWide(e encoding.Encoding, src io.Reader) *bufio.Reader {
+	return bufio.NewReaderSize(&stickyReader{r: e.NewDecoder().Reader(src)}, bufferSize)
 }

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"slices"
 )
 
 // maxZipDirectory bounds a zip's list of members, which archive/zip holds in memory.
@@ -20,7 +19,10 @@ const maxZipDirectory = 32 << 20
 // compressionLevel takes half the time of the default level, and gives about a tenth more bytes.
 const compressionLevel = 2
 
-const zipEnd = "PK\x05\x06" // begins the last record of a zip
+const (
+	zipStart = "PK\x03\x04" // begins each member
+	zipEnd   = "PK\x05\x06" // begins the last record
+)
 
 // Bits of zip.FileHeader.Flags.
 const (
@@ -35,79 +37,59 @@ func endsAsZip(tail []byte) bool {
 	return bytes.Contains(tail[max(0, len(tail)-1024):], []byte(zipEnd))
 }
 
-// spooledZip is for a zip that arrives as a stream: its list of members is at the end.
-func (w *walker) spooledZip(n *node, src io.Reader, dst io.Writer) error {
-	var whole spool
-	defer whole.discard()
-	if _, err := io.Copy(&whole, src); err != nil {
-		return err
-	}
-	return w.zip(n, whole.reader(), dst)
+// A zipArchive is a zip that is whole.
+type zipArchive struct {
+	*walk
+	*zip.Reader
+	isTrace, hasOfficeIndex bool
 }
 
-func (w *walker) zip(n *node, src *io.SectionReader, dst io.Writer) error {
-	archive, err := openZip(src)
-	if err != nil {
-		if _, isFatal := errors.AsType[fatalError](err); !isFatal && dst == nil {
-			// Members that are stored without compression can still be read.
-			err = errors.Join(err, w.binary(n, Damaged, bufio.NewReader(io.NewSectionReader(src, 0, src.Size())), nil))
-		}
-		return err
-	}
-	if err := w.countMembers(len(archive.File)); err != nil {
-		return err
-	}
-	dropFrames := w.dropFrames && slices.ContainsFunc(archive.File, func(f *zip.File) bool { return isTraceEvents(f.Name) })
-	if dst != nil {
-		return w.rewriteZip(n, archive, dropFrames, dst)
-	}
-
-	w.maskField(n, archive.Comment, nil)
-	for i, f := range archive.File {
-		if dropFrames && isFrame(f.Name) {
-			n.frames++
-			continue
-		}
-		w.maskZipHeader(n, f.FileHeader, nil)
-		if err := w.searchZipMember(n, i, f); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func openZip(src *io.SectionReader) (*zip.Reader, error) {
-	directory := &limitedReaderAt{r: src, left: maxZipDirectory}
-	archive, err := zip.NewReader(directory, src.Size())
+func (w *walk) openZip(src *io.SectionReader) archive {
+	directory := &limitedReaderAt{walk: w, r: src, left: maxZipDirectory}
+	r, err := zip.NewReader(directory, src.Size())
 	directory.lifted = true
-	if errors.Is(err, zip.ErrInsecurePath) { // nothing is unpacked to disk
-		err = nil
+	if err == nil || errors.Is(err, zip.ErrInsecurePath) { // nothing is unpacked to disk
+		err = cmp.Or(checkZipStart(r, src), checkZipEnd(r, src))
 	}
 	if err != nil {
-		return nil, err
+		return brokenZip{w, bufio.NewReader(io.NewSectionReader(src, 0, src.Size())), err}
 	}
-	return archive, cmp.Or(checkZipStart(archive, src), checkZipEnd(archive, src))
+	z := &zipArchive{walk: w, Reader: r}
+	for _, f := range r.File {
+		z.isTrace = z.isTrace || isTraceEvents(f.Name)
+		z.hasOfficeIndex = z.hasOfficeIndex || f.Name == "[Content_Types].xml" || f.Name == "META-INF/manifest.xml"
+	}
+	return z
 }
+
+// isOffice reports whether z is a file of Microsoft Office or OpenDocument.
+func (z *zipArchive) isOffice() bool { return z != nil && z.hasOfficeIndex }
 
 // errNotOneZip is for a file that holds more than its list of members tells. archive/zip takes the last
 // list that it finds, which in a zip that is cut short may be that of a zip inside it. The rest would
 // not be searched, and a rewrite would lose it.
 var errNotOneZip = errors.New("the zip is only a part of its file")
 
+// A zipHeader begins each member. The name, an extra field and the data follow it.
+type zipHeader [30]byte
+
+func (h zipHeader) method() uint16 { return binary.LittleEndian.Uint16(h[8:]) }
+func (h zipHeader) nameLen() int   { return int(binary.LittleEndian.Uint16(h[26:])) }
+func (h zipHeader) extraLen() int  { return int(binary.LittleEndian.Uint16(h[28:])) }
+
 // checkZipStart checks that the member with which src begins is in the archive's list.
 func checkZipStart(archive *zip.Reader, src *io.SectionReader) error {
-	var header [30]byte // ends with the lengths of the name and the extra field, which the data follows
+	var header zipHeader
 	if _, err := src.ReadAt(header[:], 0); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	if len(archive.File) == 0 && bytes.HasPrefix(header[:], []byte(zipEnd)) {
 		return nil
 	}
-	data := len(header) + int(binary.LittleEndian.Uint16(header[26:])) + int(binary.LittleEndian.Uint16(header[28:]))
+	data := len(header) + header.nameLen() + header.extraLen()
 	for _, f := range archive.File {
-		offset, err := f.DataOffset()
-		if _, isFatal := errors.AsType[fatalError](err); isFatal || offset == int64(data) {
-			return err
+		if offset, err := f.DataOffset(); err == nil && offset == int64(data) {
+			return nil
 		}
 	}
 	return errNotOneZip
@@ -132,6 +114,7 @@ func checkZipEnd(archive *zip.Reader, src *io.SectionReader) error {
 
 // A limitedReaderAt holds the reading of a zip's directory to its limit.
 type limitedReaderAt struct {
+	*walk
 	r      io.ReaderAt
 	left   int
 	lifted bool
@@ -140,62 +123,66 @@ type limitedReaderAt struct {
 func (l *limitedReaderAt) ReadAt(p []byte, offset int64) (int, error) {
 	if !l.lifted {
 		if l.left -= len(p); l.left < 0 {
-			return 0, overLimit("the list of a zip's members is longer than %d MiB", maxZipDirectory>>20)
+			return 0, l.overLimit("the list of a zip's members is longer than %d MiB", maxZipDirectory>>20)
 		}
 	}
 	return l.r.ReadAt(p, offset)
 }
 
-func (w *walker) searchZipMember(parent *node, index int, f *zip.File) error {
-	member := &node{name: f.Name, isTrace: isTraceEvents(f.Name)}
-	if f.Flags&zipEncrypted != 0 {
-		member.reason = Encrypted
-		return w.searchMember(parent, int64(index), member, failingReader{io.EOF})
+func (z *zipArchive) each(do func(member) error) error {
+	if err := z.countMembers(len(z.File)); err != nil {
+		return err
 	}
-	content, err := w.openZipMember(index, f)
-	if errors.Is(err, zip.ErrAlgorithm) {
-		member.reason, err = Compressed, io.EOF
+	for i, f := range z.File {
+		m := member{index: i, name: f.Name, header: []string{f.Name, f.Comment, string(f.Extra)}, content: failingReader(io.EOF)}
+		content, err := f.Open()
+		switch {
+		case f.Flags&zipEncrypted != 0:
+			m.reason = Encrypted
+		case errors.Is(err, zip.ErrAlgorithm):
+			m.reason = Compressed
+		case err != nil:
+			m.reason = Damaged
+		default:
+			m.content = z.unpacking(content)
+		}
+		if err = do(m); content != nil {
+			_ = content.Close() // it only returns a buffer
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return w.searchMember(parent, int64(index), member, failingReader{err})
-	}
-	defer content.Close()
-	return w.searchMember(parent, int64(index), member, w.unpacking(content))
+	return do(member{index: len(z.File), header: []string{z.Comment}, content: failingReader(io.EOF)})
 }
 
-func (w *walker) openZipMember(index int, f *zip.File) (io.ReadCloser, error) {
-	if w.nesting > 1 {
-		return f.Open()
-	}
-	return w.cache.open(index, f)
+func failingReader(err error) io.Reader {
+	return readerFunc(func([]byte) (int, error) { return 0, err })
 }
 
-// A failingReader stands for content that cannot be opened.
-type failingReader struct{ err error }
-
-func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
-
-func (w *walker) rewriteZip(n *node, archive *zip.Reader, dropFrames bool, dst io.Writer) error {
+func (z *zipArchive) repack(dst io.Writer, r repacker) error {
 	out := zip.NewWriter(dst)
 	deflater, _ := flate.NewWriter(nil, compressionLevel) // the level is valid
 	out.RegisterCompressor(zip.Deflate, func(dst io.Writer) (io.WriteCloser, error) {
 		deflater.Reset(dst)
 		return deflater, nil
 	})
-	if err := out.SetComment(w.maskField(n, archive.Comment, dst)); err != nil {
+	if err := out.SetComment(r.maskField(z.Comment)); err != nil {
 		return err
 	}
 	renamed := names{}
-	for i, f := range archive.File {
-		if dropFrames && isFrame(f.Name) {
+	for i, f := range z.File {
+		if z.dropFrames && z.isFrame(f.Name) {
 			continue
 		}
-		header := w.maskZipHeader(n, f.FileHeader, dst)
+		header := maskZipHeader(f.FileHeader, r)
 		header.Name = renamed.distinct(f.Name, header.Name)
 
 		var err error
-		if member := n.members[int64(i)]; member.needsRewrite() {
-			err = w.repackZipMember(member, i, f, &header, out)
+		if p := r.members[i]; p.needsRewrite() {
+			err = repackZipMember(f, &header, out, func(content io.Reader, dst io.Writer) error {
+				return r.rewrite(p, z.unpacking(content), dst)
+			})
 		} else {
 			err = copyZipMember(f, &header, out)
 		}
@@ -206,9 +193,9 @@ func (w *walker) rewriteZip(n *node, archive *zip.Reader, dropFrames bool, dst i
 	return out.Close()
 }
 
-func (w *walker) maskZipHeader(n *node, header zip.FileHeader, dst io.Writer) zip.FileHeader {
-	name, comment := w.maskField(n, header.Name, dst), w.maskField(n, header.Comment, dst)
-	if name != header.Name || comment != header.Comment || w.maskField(n, string(header.Extra), dst) != string(header.Extra) {
+func maskZipHeader(header zip.FileHeader, r repacker) zip.FileHeader {
+	name, comment := r.maskField(header.Name), r.maskField(header.Comment)
+	if name != header.Name || comment != header.Comment || r.maskField(string(header.Extra)) != string(header.Extra) {
 		header.Name, header.Comment = name, comment
 		header.Flags, header.NonUTF8 = header.Flags|zipUTF8, false
 		if header.Flags&zipEncrypted == 0 { // otherwise it is needed to decrypt
@@ -226,7 +213,7 @@ func copyZipMember(f *zip.File, header *zip.FileHeader, out *zip.Writer) error {
 	}
 	if header.FileInfo().IsDir() && header.UncompressedSize64 == 0 {
 		// Java compresses a folder's empty content, for which a zip.Writer has no room.
-		header.Method, header.CompressedSize64, packed = zip.Store, 0, failingReader{io.EOF}
+		header.Method, header.CompressedSize64, packed = zip.Store, 0, failingReader(io.EOF)
 		header.Flags &^= zipSizeFollows
 	}
 	dst, err := out.CreateRaw(header)
@@ -237,8 +224,8 @@ func copyZipMember(f *zip.File, header *zip.FileHeader, out *zip.Writer) error {
 	return err
 }
 
-func (w *walker) repackZipMember(member *node, index int, f *zip.File, header *zip.FileHeader, out *zip.Writer) error {
-	content, err := w.openZipMember(index, f)
+func repackZipMember(f *zip.File, header *zip.FileHeader, out *zip.Writer, rewrite func(io.Reader, io.Writer) error) error {
+	content, err := f.Open()
 	if err != nil {
 		return err
 	}
@@ -250,7 +237,56 @@ func (w *walker) repackZipMember(member *node, index int, f *zip.File, header *z
 	if err != nil {
 		return err
 	}
-	return w.content(member, w.unpacking(content), dst)
+	return rewrite(content, dst)
+}
+
+// A brokenZip has no list of members that can be trusted, as when it is cut short. Its members are
+// found by their headers.
+type brokenZip struct {
+	*walk
+	src   *bufio.Reader
+	fault error
+}
+
+func (b brokenZip) repack(io.Writer, repacker) error { return b.fault }
+
+func (b brokenZip) each(do func(member) error) error {
+	for index := 0; ; index++ {
+		next, _ := b.src.Peek(nearby) // an error fails the walk
+		if len(next) == 0 {
+			return b.fault
+		}
+		m := member{index: index, content: readerFunc(b.readUpToHeader)}
+		if len(next) >= len(zipHeader{}) && bytes.HasPrefix(next, []byte(zipStart)) {
+			header := zipHeader(next)
+			m.name = string(next[len(header):min(len(next), len(header)+header.nameLen())])
+			_, _ = b.src.Discard(len(header) + header.nameLen() + header.extraLen())
+			if header.method() == zip.Deflate {
+				m.content = b.unpacking(flate.NewReader(b.src))
+			}
+		} else if bytes.HasPrefix(next, []byte("PK")) { // some other record, which begins no zip
+			_, _ = b.src.Discard(len("PK"))
+		}
+		if err := cmp.Or(b.countMembers(1), do(m)); err != nil {
+			return err
+		}
+		if _, err := io.Copy(io.Discard, m.content); b.err() != nil { // what do has not read
+			return err
+		}
+	}
+}
+
+func (b brokenZip) readUpToHeader(p []byte) (int, error) {
+	next, err := b.src.Peek(max(nearby, b.src.Buffered()))
+	if at := bytes.Index(next, []byte(zipStart)); at >= 0 {
+		next = next[:at]
+	} else if err == nil {
+		next = next[:len(next)-len(zipStart)] // a header may begin there
+	}
+	if len(next) == 0 {
+		return 0, io.EOF
+	}
+	return b.src.Discard(copy(p, next))
 }
 
 // A names keeps the members of an archive apart when masking makes their names the same.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"regexp"
 	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -13,8 +14,12 @@ import (
 // document, JSON lines, or a log that mixes such lines with others. From a fault in the JSON to the
 // end of that line, the text is [Plain]. The zero JSON is ready for use.
 type JSON struct {
-	state jsonState
-	open  []byte // the brackets that are not yet closed
+	IsTrace bool // it is a part of a Playwright trace, whose small numbers are references and positions
+
+	state     jsonState
+	open      []byte // the brackets that are not yet closed
+	codeDepth int    // if not 0, the strings that stand in so many brackets are code
+	ownNumber bool   // the last piece is one of a trace's small numbers
 }
 
 type jsonState uint8
@@ -35,6 +40,7 @@ const maxDepth = 10000
 
 // Next implements [Lexer].
 func (l *JSON) Next(text []byte) (int, Kind) {
+	l.ownNumber = false
 	switch l.state {
 	case inPlainLine:
 		return l.plainLine(text)
@@ -47,6 +53,9 @@ func (l *JSON) Next(text []byte) (int, Kind) {
 		}
 	case inKey, inString:
 		if n := stringLen(text); n > 0 {
+			if (text[0] == 'S' || text[0] == 'm') && codeFollows.Match(text[:min(len(text), 64)]) {
+				l.codeDepth = len(l.open)
+			}
 			return n, String
 		}
 		if _, n := Unescape(text); n > 0 {
@@ -54,7 +63,7 @@ func (l *JSON) Next(text []byte) (int, Kind) {
 		}
 	case beforeValue:
 		if n := scalarLen(text); n > 0 {
-			l.state = afterValue
+			l.state, l.ownNumber = afterValue, l.IsTrace && n < 5
 			return n, Scalar
 		}
 	}
@@ -66,9 +75,15 @@ func (l *JSON) Next(text []byte) (int, Kind) {
 	if n > 0 {
 		return n, Markup
 	}
-	l.state, l.open = inPlainLine, l.open[:0]
+	l.state, l.open, l.codeDepth = inPlainLine, l.open[:0], 0
 	return l.plainLine(text)
 }
+
+// codeFollows matches how a style begins in a trace's snapshot, and a script or a style in a HAR.
+var codeFollows = regexp.MustCompile(`^(?:STYLE",\{|mimeType": ?"\w+/(?:css|(?:x-)?javascript))`)
+
+// InCode implements [Lexer].
+func (l *JSON) InCode() bool { return l.ownNumber || l.codeDepth > 0 && l.codeDepth == len(l.open) }
 
 // Skip implements [Lexer]. It moves to the last line that begins an object after one that ends an
 // object, which happens between JSON lines and never inside a document.
@@ -78,7 +93,7 @@ func (l *JSON) Skip(text []byte) int {
 			break
 		}
 		if text[end+1] == '{' && bytes.HasSuffix(bytes.TrimSuffix(text[:end], []byte("\r")), []byte("}")) {
-			l.state, l.open = outside, l.open[:0]
+			l.state, l.open, l.codeDepth = outside, l.open[:0], 0
 			return end + 1
 		}
 	}
@@ -114,6 +129,9 @@ func (l *JSON) takeMarkup(b byte) bool {
 		l.state = l.beforeMember()
 	case (b == '}' || b == ']') && state != outside:
 		l.open, l.state = l.open[:len(l.open)-1], afterValue
+		if len(l.open) < l.codeDepth {
+			l.codeDepth = 0
+		}
 		if len(l.open) == 0 {
 			l.state = outside
 		}

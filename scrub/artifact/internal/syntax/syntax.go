@@ -1,4 +1,4 @@
-// Package syntax cuts JSON and XML into pieces, so that a secret can be replaced without breaking
+// Package syntax cuts JSON, XML and HTML into pieces, so that a secret can be replaced without breaking
 // the document around it. The text may come in parts, and need not be valid: a lexer calls whatever
 // it does not understand [Plain].
 package syntax
@@ -22,6 +22,10 @@ type Lexer interface {
 	// Skip moves past as much of the start of text as it can without reading it piece by piece, and
 	// returns how much that is.
 	Skip(text []byte) int
+
+	// InCode reports whether the last piece is part of a program, a style or the document's own
+	// markup, and not of what the document says.
+	InCode() bool
 }
 
 // None is a [Lexer] for which all text is [Plain].
@@ -32,6 +36,9 @@ func (None) Next(text []byte) (int, Kind) { return len(text), Plain }
 
 // Skip implements [Lexer].
 func (None) Skip(text []byte) int { return len(text) }
+
+// InCode implements [Lexer].
+func (None) InCode() bool { return false }
 
 // A Kind says what may take the place of a piece.
 type Kind uint8
@@ -47,6 +54,7 @@ const (
 	Entity               // one XML reference, such as &amp;
 	Verbatim             // characters in an XML comment, CDATA section or instruction
 	Name                 // the name of an XML element or attribute
+	Tag                  // a part of an HTML tag, other than an attribute's value
 )
 
 // Divisible reports whether a piece of this kind may be cut anywhere. A caller may also take only

@@ -2,15 +2,21 @@ package syntax
 
 import (
 	"bytes"
+	"regexp"
+	"strings"
 	"unicode/utf8"
 )
 
 // XML is a [Lexer] for an XML document. A "<" or "&" that begins no markup is [CharData], so a
 // secret that was written without escapes is still text. The zero XML is ready for use.
 type XML struct {
-	inTag   bool
-	quote   string // what ends the attribute's value, inside one
-	section string // what ends the comment, CDATA section or instruction, inside one
+	IsOffice bool // it is a part of a workbook or a document, in which only some elements hold text
+
+	inTag     bool
+	element   []byte // the name in the last tag, unless that was an end tag
+	attribute []byte // the last in that tag
+	quote     string // what ends the attribute's value, inside one
+	section   string // what ends the comment, CDATA section or instruction, inside one
 }
 
 var sections = []struct{ start, end string }{{"<![CDATA[", "]]>"}, {"<!--", "-->"}, {"<?", "?>"}}
@@ -38,6 +44,23 @@ func (l *XML) Next(text []byte) (int, Kind) {
 // Skip implements [Lexer]. No place in XML tells by itself what it is inside of.
 func (*XML) Skip([]byte) int { return 0 }
 
+// InCode implements [Lexer].
+func (l *XML) InCode() bool {
+	element := string(l.element)
+	switch {
+	case l.IsOffice:
+		return l.inTag || !officeText.MatchString(element)
+	case l.inTag:
+		return isCodeAttribute(element, strings.ToLower(string(l.attribute)))
+	default:
+		return element == "script" || element == "style"
+	}
+}
+
+// officeText matches the elements of Microsoft Office and OpenDocument that hold text. Those of
+// OpenDocument are nested, so text follows an end tag too.
+var officeText = regexp.MustCompile(`^(?:|(?:\w+:)?t|(?:text|dc):.*|.*[tT]ext|author)$`)
+
 // begin enters the tag or section with which text begins, and returns the length of its opening.
 func (l *XML) begin(text []byte) int {
 	if bytes.HasPrefix(text, []byte("<?xml ")) { // the declaration, which has attributes as a tag does
@@ -58,7 +81,10 @@ func (l *XML) begin(text []byte) int {
 	if name == 0 || !continuesTag(text[opening+name:]) {
 		return 0
 	}
-	l.inTag = true
+	l.inTag, l.element, l.attribute = true, l.element[:0], l.attribute[:0]
+	if opening == 1 {
+		l.element = append(l.element, text[1:1+name]...)
+	}
 	return opening
 }
 
@@ -86,6 +112,7 @@ func (l *XML) tag(text []byte) (int, Kind) {
 		return 1, Markup
 	}
 	if n := nameLen(text); n > 0 && (continuesTag(text) || continuesTag(text[n:])) {
+		l.attribute = append(l.attribute[:0], text[:n]...)
 		return n, Name
 	}
 	l.inTag = false
@@ -124,8 +151,5 @@ func charData(text []byte, stops string) (int, Kind) {
 			return n + 1, Entity
 		}
 	}
-	if n := bytes.IndexAny(text[1:], stops); n >= 0 {
-		return 1 + n, CharData
-	}
-	return len(text), CharData
+	return upTo(text, stops), CharData
 }

@@ -27,6 +27,8 @@ type model struct {
 	session    *mcp.ClientSession
 	dir        string         // where the server runs
 	transcript testenv.Output // every message in both directions, and the server's log
+	server     browserServer
+	pictures   [][]byte // that it was shown
 }
 
 // arguments are those of a tool call.
@@ -55,8 +57,11 @@ func (m *model) try(tool string, args arguments) (text string, isError bool) {
 	require.NoError(m.t, err)
 	var texts []string
 	for _, content := range result.Content {
-		if text, ok := content.(*mcp.TextContent); ok {
-			texts = append(texts, text.Text)
+		switch content := content.(type) {
+		case *mcp.TextContent:
+			texts = append(texts, content.Text)
+		case *mcp.ImageContent:
+			m.pictures = append(m.pictures, content.Data)
 		}
 	}
 	return strings.Join(texts, "\n"), result.IsError

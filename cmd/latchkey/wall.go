@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/latchkey/latchkey/agent"
 	"github.com/latchkey/latchkey/captcha"
-	"github.com/latchkey/latchkey/scrub"
+	"github.com/latchkey/latchkey/internal/cli/settings"
 )
 
 // maxPage is as much of a page as [captcha.Detect] reads.
@@ -35,15 +37,20 @@ func (c *wallCommand) Validate() error {
 	return nil
 }
 
-func (c *wallCommand) Run(s *session) error {
-	if err := s.load(); err != nil { // to mask the secrets
+func (c *wallCommand) Run(ctx context.Context, s *session) error {
+	store, err := s.secrets() // to mask them
+	if err != nil {
+		return err
+	}
+	masker, err := agent.Start(ctx, store)
+	if err != nil {
 		return err
 	}
 	run, err := c.read()
 	if err != nil {
 		return err
 	}
-	block, blocked := detectMasked(s.scrubber(), run)
+	block, blocked := masker.Wall(run)
 	switch {
 	case c.JSON:
 		err = printJSON(block)
@@ -76,23 +83,6 @@ func (c *wallCommand) read() (run captcha.Run, err error) {
 }
 
 func readPage(r io.Reader) (string, error) {
-	page, err := io.ReadAll(io.LimitReader(decoded(r), maxPage))
+	page, err := io.ReadAll(io.LimitReader(settings.Decoded(r), maxPage))
 	return string(page), err
-}
-
-// detectMasked judges the run as it is. It takes the evidence from a masked copy where it can, since an
-// excerpt may be cut in the middle of a secret, which would then not be recognised.
-func detectMasked(s *scrub.Scrubber, run captcha.Run) (*captcha.Block, bool) {
-	block, blocked := captcha.Detect(run)
-	if !blocked {
-		return nil, false
-	}
-	run.Summary, run.HTML = s.String(run.Summary), s.String(run.HTML)
-	if masked, ok := captcha.Detect(run); ok && masked.Provider.ID == block.Provider.ID {
-		block.Evidence = masked.Evidence
-	}
-	for i, evidence := range block.Evidence {
-		block.Evidence[i].Excerpt = s.String(evidence.Excerpt)
-	}
-	return block, true
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/latchkey/latchkey/agent"
-	"github.com/latchkey/latchkey/internal/mcpproxy/jsontree"
 	"github.com/latchkey/latchkey/scrub"
 )
 
@@ -65,12 +64,12 @@ type redirects struct {
 
 // replaceMasked returns the mail tool's result with each masked link replaced.
 func (r *redirects) replaceMasked(result string) (string, error) {
-	mail, err := jsontree.Parse([]byte(result))
+	mail, err := parse([]byte(result))
 	if err != nil {
 		return "", err
 	}
-	for _, link := range mail.Get("links").Items() {
-		shown := link.Text()
+	for _, link := range mail.get("links").list() {
+		shown := link.text()
 		target, err := r.run.Open(shown)
 		if err != nil || !strings.Contains(shown, scrub.Mask) {
 			continue
@@ -79,8 +78,8 @@ func (r *redirects) replaceMasked(result string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("the email's link holds a secret, and no stand-in for it could be served: %w", err)
 		}
-		for _, text := range mail.Strings() {
-			text.SetText(strings.ReplaceAll(text.Text(), shown, address))
+		for _, text := range mail.strings() {
+			text.token = strings.ReplaceAll(text.text(), shown, address)
 		}
 	}
 	return mail.String(), nil

@@ -2,8 +2,8 @@ package mcpproxy_test
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/latchkey/latchkey/internal/mcpproxy/jsontree"
 )
 
 // snapshot returns Playwright's result for a page of about the given size, with the password in a field.
@@ -28,49 +26,50 @@ func snapshot(size int) string {
 	return page.String() + "```"
 }
 
-// serveCanned is a server that costs next to nothing. Each of its tools has a fixed result, and
-// browser_click writes its snapshot to a file, as Playwright's does.
+// serveCanned is a server that costs next to nothing. Each of its tools has a fixed result. As Playwright's
+// do, browser_click and browser_hover write their snapshots to new files.
 func serveCanned() {
-	results := map[string]string{"": `{"serverInfo":{"name":"Playwright"}}`}
-	const file = ".playwright-mcp/page.yml"
-	large := snapshot(1 << 20)
-	for name, text := range map[string]string{
-		"browser_type":     snapshot(2 << 10),
-		"browser_snapshot": large,
-		"browser_find":     strings.Replace(large, "Blue wool jumper", "Two-factor authentication and security keys", 1),
-		"browser_click":    "### Page\n- Page URL: https://shop.example/all\n### Snapshot\n- [Snapshot](" + file + ")",
-	} {
-		results[name] = `{"content":[{"type":"text","text":` + jsontree.From(text).String() + `}]}`
+	small, large := snapshot(2<<10), snapshot(1<<20)
+	results := map[string]string{
+		"":                 `{"serverInfo":{"name":"Playwright"}}`,
+		"browser_type":     resultJSON(small),
+		"browser_snapshot": resultJSON(large),
+		"browser_find":     resultJSON(strings.Replace(large, "Blue wool jumper", "Two-factor authentication and security keys", 1)),
 	}
-	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		msg, _ := jsontree.Parse(lines.Bytes())
-		tool := msg.Get("params", "name").Text()
-		if tool == "browser_click" {
-			_, _ = os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(large), 0o600)
+	written := 0
+	answerEach(func(r request) string {
+		page, ok := map[string]string{"browser_click": large, "browser_hover": small}[r.Params.Name]
+		if !ok {
+			return cmp.Or(results[r.Params.Name], resultJSON("no such tool"))
 		}
-		fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":%s}`+"\n", msg.Get("id"), results[tool])
-	}
+		written++
+		file := fmt.Sprintf(".playwright-mcp/page-2026-01-02T03-04-05-%dZ.yml", written)
+		_, _ = os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(page), 0o600)
+		return resultJSON("### Page\n- Page URL: https://shop.example/all\n### Snapshot\n- [Snapshot](" + file + ")")
+	})
 }
 
 // BenchmarkCall makes each call through the proxy and straight to the server, in turns, and reports the
 // difference of the medians.
 func BenchmarkCall(b *testing.B) {
-	const typing = `{"name":"browser_type","arguments":{"target":"e1","text":"{{secrets.PASSWORD}}"}}`
+	const (
+		typing = `{"name":"browser_type","arguments":{"target":"e1","text":"{{secrets.PIN}}"}}`
+		hover  = `{"name":"browser_hover","arguments":{}}`
+	)
 	for _, bc := range []struct {
 		name, params string
-		oldFiles     int // that earlier runs have left in the server's folder
+		before       int // calls that wrote a file
 	}{
 		{name: "type, 2 KB result", params: typing},
-		{name: "type, beside 3000 old files", params: typing, oldFiles: 3000},
+		{name: "type, after 3000 files", params: typing, before: 3000},
+		{name: "2 KB snapshot in a file, after 3000 files", params: hover, before: 3000},
 		{name: "1 MB snapshot", params: `{"name":"browser_snapshot","arguments":{}}`},
 		{name: "1 MB snapshot that speaks of 2FA", params: `{"name":"browser_find","arguments":{}}`},
 		{name: "1 MB snapshot in a file", params: `{"name":"browser_click","arguments":{}}`},
 	} {
 		b.Run(bc.name, func(b *testing.B) {
 			p := newProxy(b, "canned")
-			p.leaveOldFiles(b, bc.oldFiles)
-			p.start(b)
-			proxied := timer(b, p.toProxy, p.fromProxy)
+			proxied := p.dial(b)
 
 			server := play("canned")
 			server.Dir = b.TempDir()
@@ -80,38 +79,28 @@ func BenchmarkCall(b *testing.B) {
 			require.NoError(b, err)
 			require.NoError(b, server.Start())
 			b.Cleanup(func() { _, _ = stdin.Close(), server.Wait() })
-			direct := timer(b, stdin, stdout)
+			direct := wire{b, stdin, bufio.NewReaderSize(stdout, 4<<20)}
 
-			proxied("initialize", "{}")
-			_, reply := proxied("tools/call", bc.params)
-			file, _ := os.ReadFile(p.path(".playwright-mcp/page.yml"))
-			require.Contains(b, string(reply)+string(file), "[ref=e1]: ••••")
-			direct("tools/call", bc.params)
+			proxied.request("initialize", "{}")
+			for range bc.before {
+				proxied.request("tools/call", hover)
+			}
+			reply := proxied.request("tools/call", bc.params)
+			file, _ := os.ReadFile(p.path(".playwright-mcp/page-2026-01-02T03-04-05-1Z.yml"))
+			require.Contains(b, reply+string(file), "[ref=e1]: ••••")
 
+			timed := func(client wire) time.Duration {
+				began := time.Now()
+				client.request("tools/call", bc.params)
+				return time.Since(began)
+			}
 			var with, without []time.Duration
 			for b.Loop() {
-				took, _ := proxied("tools/call", bc.params)
-				with = append(with, took)
-				took, _ = direct("tools/call", bc.params)
-				without = append(without, took)
+				with, without = append(with, timed(proxied)), append(without, timed(direct))
 			}
 			slices.Sort(with)
 			slices.Sort(without)
 			b.ReportMetric((with[len(with)/2]-without[len(without)/2]).Seconds()*1000, "added-ms/call")
 		})
-	}
-}
-
-// timer returns a function that makes a request, and times it until the whole reply has come.
-func timer(b *testing.B, w io.Writer, r io.Reader) func(method, params string) (time.Duration, []byte) {
-	b.Helper()
-	replies, id := bufio.NewReaderSize(r, 4<<20), 0
-	return func(method, params string) (time.Duration, []byte) {
-		id++
-		began := time.Now()
-		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params)
-		reply, err := replies.ReadSlice('\n')
-		require.NoError(b, err)
-		return time.Since(began), reply
 	}
 }

@@ -7,265 +7,217 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/latchkey/latchkey/agent"
-	"github.com/latchkey/latchkey/internal/mcpproxy/jsontree"
 	"github.com/latchkey/latchkey/internal/placeholder"
 	"github.com/latchkey/latchkey/secret"
 )
 
-// An Argument names an argument of a tool, as "fill:value". Dots lead into objects, and into each
-// item of a list, as in "fill_form:fields.value".
-type Argument struct {
-	tool string
-	path []string
+// progressEvery is how often a client is told that a call which the proxy holds is still under way. Clients
+// give up on a silent one after a minute.
+const progressEvery = 5 * time.Second
+
+// A call is a call of one of the server's tools.
+type call struct {
+	browser browser
+	params  *value
+	began   time.Time
+	files   []string // that the arguments ask for
+	link    string   // the emailed link that it opens
+	notes   []string // for the model, after the result
 }
 
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (a *Argument) UnmarshalText(text []byte) error {
-	tool, path, _ := strings.Cut(strings.TrimSpace(string(text)), ":")
-	*a = Argument{tool, strings.Split(path, ".")}
-	if tool == "" || slices.Contains(a.path, "") {
-		return errors.New("write TOOL:ARGUMENT, such as fill:value")
-	}
-	return nil
+func (c *call) tool() string { return c.params.get("name").text() }
+func (c *call) args() *value { return c.params.get("arguments") }
+
+func (c *call) become(tool string, args object) {
+	c.params.set("name", stringOf(tool))
+	c.params.set("arguments", valueOf(args))
 }
 
-// A field is a string among a call's arguments, and the object that holds it.
-type field struct{ text, holder *jsontree.Value }
-
-// fieldsOf returns the strings that the arguments name in a call of the tool.
-func fieldsOf(tool string, args *jsontree.Value, arguments []Argument) []field {
-	var fields []field
-	var follow func(holder, v *jsontree.Value, path []string)
-	follow = func(holder, v *jsontree.Value, path []string) {
-		for _, item := range v.Items() {
-			follow(holder, item, path)
+func (c *call) note(notes ...string) {
+	for _, note := range notes {
+		if note != "" && !slices.Contains(c.notes, note) {
+			c.notes = append(c.notes, note)
 		}
-		switch {
-		case len(path) > 0 && v.IsObject():
-			follow(v, v.Get(path[0]), path[1:])
-		case len(path) == 0 && v.IsString() && !slices.Contains(fields, field{v, holder}):
-			fields = append(fields, field{v, holder})
-		}
-	}
-	for _, argument := range arguments {
-		if argument.tool == tool {
-			follow(nil, args, argument.path)
-		}
-	}
-	return fields
-}
-
-// arguments returns those that are typed, and those that are opened.
-func (p *proxy) arguments() (typed, opened []Argument) {
-	if p.isPlaywright.Load() {
-		return slices.Concat(p.Typed, playwrightTyped), slices.Concat(p.Opened, playwrightOpened)
-	}
-	return p.Typed, p.Opened
-}
-
-// scriptName matches the names of tools and arguments that run the model's own script. Playwright's
-// browser_route does so by serving the model's page at any origin.
-var scriptName = lazy(`(?i)(^|[_.-])(eval|evaluate|javascript|logpoints?|` +
-	`(run|exec|execute|evaluate|inject|init)[_-]?(code|js|script|javascript))($|[_.-])|^(script|browser_route)$`)
-
-func (p *proxy) withholds(name string) bool { return !p.AllowScripts && scriptName().MatchString(name) }
-
-var errScript = errors.New("running your own script is not allowed, since it could read a typed password back. " +
-	"Use the other tools. The user can allow it with latchkey's flag --allow-scripts")
-
-func (p *proxy) ownTool(name string) (agent.Tool, bool) {
-	if i := slices.IndexFunc(p.tools, func(t agent.Tool) bool { return t.Name == name }); i >= 0 {
-		return p.tools[i], true
-	}
-	return agent.Tool{}, false
-}
-
-// listTools adds the run's tools to the server's, and takes out those that are withheld.
-func (p *proxy) listTools(msg *jsontree.Value) func(context.Context) (*jsontree.Value, error) {
-	isFirstPage := msg.Get("params", "cursor").Text() == ""
-	wait, handshake := p.forward(msg), p.handshake
-	return func(ctx context.Context) (*jsontree.Value, error) {
-		reply, err := wait(ctx)
-		if err == nil && handshake != nil {
-			err = waitFor(ctx, handshake)
-		}
-		if err != nil {
-			return nil, err
-		}
-		typed, _ := p.arguments()
-		var tools []*jsontree.Value
-		for _, tool := range reply.Get("result", "tools").Items() {
-			name := tool.Get("name").Text()
-			if _, shadowed := p.ownTool(name); shadowed || p.withholds(name) {
-				continue
-			}
-			// Some clients do not show a server's instructions to the model, but all show these.
-			if slices.ContainsFunc(typed, func(a Argument) bool { return a.tool == name }) && name != playwrightDialog {
-				tool.Set("description", jsontree.From(strings.TrimSpace(tool.Get("description").Text()+"\n\n"+p.typingHint())))
-			}
-			tools = append(tools, tool)
-		}
-		if isFirstPage {
-			for _, t := range p.tools {
-				tools = append(tools, jsontree.From(mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.InputSchema}))
-			}
-		}
-		reply.Get("result").Set("tools", jsontree.Array(tools...))
-		return reply, nil
 	}
 }
 
-// typingHint is the part of the instructions that names the placeholders.
-func (p *proxy) typingHint() string {
-	lines := []string{"To enter a credential, type its placeholder exactly as written; the real value is put in for you."}
-	for line := range strings.SplitSeq(p.Run.Instructions(), "\n") {
-		if strings.HasPrefix(line, "- {{") || strings.HasPrefix(line, "Your email address") {
-			lines = append(lines, line)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-func (p *proxy) callTool(msg *jsontree.Value) func(context.Context) (*jsontree.Value, error) {
-	name, args := msg.Get("params", "name").Text(), msg.Get("params", "arguments")
-	if tool, ok := p.ownTool(name); ok {
-		return func(ctx context.Context) (*jsontree.Value, error) {
-			text, err := tool.Call(ctx, json.RawMessage(args.String()))
-			p.files.sweepAgain() // a page may have shown the mail's code or link already
+func (p *proxy) callTool(msg *value) responder {
+	params := msg.get("params")
+	if tool, ok := p.ownTool(params.get("name").text()); ok {
+		return func(ctx context.Context) (*value, error) {
+			defer p.sendProgress(params)()
+			text, err := tool.Call(ctx, json.RawMessage(params.get("arguments").String()))
 			return toolResult(text, false), err
 		}
 	}
 
 	turn := p.queue.join()
-	return func(ctx context.Context) (*jsontree.Value, error) {
+	return func(ctx context.Context) (*value, error) {
 		defer turn.leave()
-		if err := waitFor(ctx, turn.ahead); err != nil {
-			return nil, p.server.orFailure(err)
-		}
-		call := p.files.beginCall(args)
-		defer call.end()
-		opensMail := holdsLink(args.Get("url").Text())
-		if err := p.expand(ctx, name, args); err != nil {
+		stopProgress := p.sendProgress(params)
+		c, err := p.prepare(ctx, turn, params)
+		if stopProgress(); err != nil {
 			return nil, err
 		}
+		defer p.files.watch(c)()
 		request := p.server.start(msg)
-		// Playwright's calls go one at a time, so that none comes between the check of a frame and the typing.
-		if !p.isPlaywright.Load() {
+		// A known server's calls go one at a time, so that none comes between a check and the typing.
+		if !isKnown(c.browser) {
 			turn.leave()
 		}
 		reply, err := request.wait(ctx)
 		if err != nil {
-			call.abandon()
+			p.files.abandon(c)
 			return nil, err
 		}
-		if opensMail {
-			p.maskLanding(args.Get("url").Text(), reply)
+		if id := reply.get("result", "task", "taskId").text(); id != "" {
+			p.mu.Lock()
+			p.tasks[id] = c
+			p.mu.Unlock()
 		}
-		return reply, p.showResult(reply, call, isPartialSnapshot(name, args))
+		p.login.afterCall(ctx)
+		return reply, p.showResult(ctx, c, reply, reply.get("result"))
 	}
 }
 
-func holdsLink(text string) bool {
-	return slices.ContainsFunc(placeholder.Find(text), func(p placeholder.Placeholder) bool { return p.Kind == placeholder.Link })
-}
-
-// expand puts the real values into a call's arguments, or says why the call must not be made.
-func (p *proxy) expand(ctx context.Context, tool string, args *jsontree.Value) error {
-	if p.withholds(tool) {
-		return errScript
+// prepare waits for a call's turn, and makes it ready for the server or says why it must not be made.
+func (p *proxy) prepare(ctx context.Context, turn *turn, params *value) (*call, error) {
+	if err := waitFor(ctx, turn.ahead); err != nil {
+		return nil, p.server.orFailure(err)
 	}
-	for name, value := range args.Members() {
-		if p.withholds(name) && value.Text() != "" {
-			return errScript
+	b, err := p.browser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &call{browser: b, params: params, began: time.Now()}
+	if isKnown(b) {
+		c.args().remove("_meta") // it can move Playwright's files out of sight
+		params.remove("task")    // the call must be over when its turn ends
+	}
+	for key, text := range c.args().strings() {
+		if key = strings.ToLower(key); strings.HasSuffix(key, "filename") || strings.HasSuffix(key, "path") {
+			c.files = append(c.files, text.text())
 		}
 	}
-	typedArguments, openedArguments := p.arguments()
-	typed, opened := fieldsOf(tool, args, typedArguments), fieldsOf(tool, args, openedArguments)
-	if p.isPlaywright.Load() {
-		args.Delete("_meta") // it can move the server's files out of sight
-		typed = slices.DeleteFunc(typed, isChoice)
+	typed, err := p.expandOpened(c)
+	if err != nil {
+		return nil, err
 	}
-	if err := p.refuseStray(tool, args, slices.Concat(typed, opened)); err != nil {
-		return err
+	if err := p.login.beforeCall(ctx, c); err != nil {
+		return nil, err
 	}
-	for _, f := range opened {
-		url, err := p.Run.Open(f.text.Text())
+	return c, p.expandTyped(ctx, c, typed)
+}
+
+// expandOpened checks a call and puts in its links. It returns the entries that are to be typed.
+func (p *proxy) expandOpened(c *call) (typed []*entry, err error) {
+	if p.withholds(c.tool()) {
+		return nil, errScript
+	}
+	for name, arg := range c.args().members() {
+		if p.withholds(name) && arg.text() != "" {
+			return nil, errScript
+		}
+	}
+	knownTyped, knownOpened := c.browser.arguments()
+	typed, opened := entriesOf(c, knownTyped, p.Typed), entriesOf(c, knownOpened, p.Opened)
+	typed = slices.DeleteFunc(typed, isChoice)
+	if err := p.refuseStray(c, slices.Concat(typed, opened)); err != nil {
+		return nil, err
+	}
+	for _, e := range opened {
+		url, err := p.Run.Open(e.text.text())
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if !p.AllowScripts && isScriptURL(url) {
-			return errScript
+			return nil, errScript
 		}
-		f.text.SetText(url)
+		if url != e.text.text() {
+			e.text.token, c.link = url, url
+		}
 	}
-	return p.expandTyped(ctx, tool, typed)
+	return typed, nil
+}
+
+// isChoice reports whether a field of Playwright's form is ticked or chosen from a list, and not typed into.
+func isChoice(e *entry) bool {
+	return !e.isUsers && slices.Contains([]string{"checkbox", "radio", "combobox"}, e.holder.get("type").text())
 }
 
 // refuseStray refuses a placeholder in an argument that is neither typed nor opened. The server would
 // use it as it stands, and the model would not know.
-func (p *proxy) refuseStray(tool string, args *jsontree.Value, expanded []field) error {
-	for key, text := range args.Strings() {
+func (p *proxy) refuseStray(c *call, expanded []*entry) error {
+	for key, text := range c.args().strings() {
 		isLabel := key == "element" || key == "name" && len(expanded) > 0 // words for the user's eyes
-		if isLabel || !strings.Contains(text.Text(), "{{") || slices.ContainsFunc(expanded, func(f field) bool { return f.text == text }) {
+		if isLabel || !strings.Contains(text.text(), "{{") || slices.ContainsFunc(expanded, func(e *entry) bool { return e.text == text }) {
 			continue
 		}
-		found := placeholder.Find(text.Text())
+		found := placeholder.Find(text.text())
 		if len(found) == 0 {
-			if _, err := p.Run.Open(text.Text()); errors.Is(err, secret.ErrNotFound) {
+			if _, err := p.Run.Open(text.text()); errors.Is(err, secret.ErrNotFound) {
 				return err // a mistyped one
 			}
 			continue
 		}
 		cure := "Placeholders work only in text that is typed into a field, and a link's only as an address to open"
-		if !p.isPlaywright.Load() {
+		if !isKnown(c.browser) {
 			cure = fmt.Sprintf("If that argument is text to type or an address to open, the user can say so with "+
-				"latchkey's flag --type-in %[1]s:%[2]s or --open-in %[1]s:%[2]s", tool, key)
+				"latchkey's flag --type-in %[1]s:%[2]s or --open-in %[1]s:%[2]s", c.tool(), key)
 		}
-		return fmt.Errorf("%s is not expanded in the argument %s of %s, so nothing was done. %s", found[0], key, tool, cure)
+		return fmt.Errorf("%s is not expanded in the argument %s of %s, so nothing was done. %s", found[0], key, c.tool(), cure)
 	}
 	return nil
 }
 
-// expandTyped asks the browser for a field's frame only when its text holds a secret that is bound to
-// an origin.
-func (p *proxy) expandTyped(ctx context.Context, tool string, fields []field) error {
-	var bound []field
-	for _, f := range fields {
-		switch typed, err := p.Run.Type(ctx, "", f.text.Text()); {
-		case errors.Is(err, secret.ErrWrongOrigin):
-			bound = append(bound, f)
-		case err != nil:
-			return err
-		default:
-			f.text.SetText(typed)
+// sendProgress tells the client from time to time that a call is under way, if it has asked for that,
+// until stop is called.
+func (p *proxy) sendProgress(params *value) (stop func()) {
+	token := params.get("_meta", "progressToken")
+	if token == nil {
+		return func() {}
+	}
+	done := make(chan struct{})
+	go func() {
+		for n, ticks := 1, time.Tick(progressEvery); ; n++ {
+			select {
+			case <-ticks:
+				// Progress must rise, and that of the server may follow.
+				p.write(message("notifications/progress", object{
+					"progressToken": token, "progress": valueOf(float64(n) / 1000), "message": stringOf("Waiting"),
+				}))
+			case <-done:
+				return
+			}
 		}
-	}
-	if len(bound) == 0 {
-		return nil
-	}
-	frames, err := p.pinToFrames(ctx, tool, bound)
-	if err != nil {
-		return fmt.Errorf("nothing was typed. The secret may be typed only at its own origin, "+
-			"and the origin of this field could not be learnt: %w", err)
-	}
-	for i, f := range bound {
-		typed, err := p.Run.Type(ctx, frames[i], f.text.Text())
+	}()
+	return func() { done <- struct{}{} }
+}
+
+// taskResult relays a request about a task, which is a call whose result is fetched later.
+func (p *proxy) taskResult(msg *value) responder {
+	id, request := msg.get("params", "taskId").text(), p.server.start(msg)
+	return func(ctx context.Context) (*value, error) {
+		reply, err := request.wait(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		f.text.SetText(typed)
+		b, err := p.browser(ctx)
+		if err != nil {
+			return nil, err
+		}
+		c := &call{browser: b, began: time.Now()}
+		p.mu.Lock()
+		if begun, ok := p.tasks[id]; ok {
+			c = &call{browser: b, params: begun.params, began: begun.began, files: begun.files, link: begun.link}
+		}
+		p.mu.Unlock()
+		result := reply.get("result")
+		if inner := result.get("result"); inner != nil { // as tasks/get has it
+			result = inner
+		}
+		return reply, p.showResult(ctx, c, reply, result)
 	}
-	return nil
-}
-
-// isScriptURL reports whether a browser would run url as a script in the current page. A browser
-// ignores blanks and control characters in a scheme.
-func isScriptURL(url string) bool {
-	scheme, _, _ := strings.Cut(url, ":")
-	scheme = strings.Join(strings.FieldsFunc(scheme, func(r rune) bool { return r <= ' ' }), "")
-	return strings.EqualFold(scheme, "javascript")
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/latchkey/latchkey/internal/mcpproxy"
 )
 
+const wall = "Sorry, you have been blocked\nYou are unable to access shop.example\nCloudflare Ray ID: 8f2a61c0de4b1a77"
+
 func arguments(t *testing.T, texts ...string) []mcpproxy.Argument {
 	t.Helper()
 	all := make([]mcpproxy.Argument, len(texts))
@@ -64,12 +66,35 @@ func TestABoundSecretIsRefusedWhenPlaywrightDoesNotTellTheFrame(t *testing.T) {
 	}
 }
 
+func TestTheUsersArgumentsAddToThoseOfAKnownServer(t *testing.T) {
+	p := newProxy(t, "Playwright")
+	p.Typed = arguments(t, "fill:text")
+	p.connect(t)
+	for _, tool := range []string{"fill", "browser_type"} {
+		p.call(t, tool, serverArgs{Text: "{{secrets.PIN}} " + tool})
+		assert.Equal(t, "73518264 "+tool, p.received(t).Text)
+	}
+}
+
+func TestAnUnknownServersPictureIsJudgedByItsLastResult(t *testing.T) {
+	p := newProxy(t, "other").connect(t)
+	picture := serverArgs{Result: json.RawMessage(`{"content": [{"type": "image", "mimeType": "image/png", "data": "PiXeLs00"}]}`)}
+	p.call(t, "fill", serverArgs{Text: "Authenticator secret: " + seed})
+	text, _ := p.call(t, "answer", picture)
+	assert.Contains(t, text, "The picture is withheld, since the page shows a 2FA key")
+	assert.NotContains(t, p.messages.String(), "PiXeLs")
+
+	p.call(t, "fill", serverArgs{Text: "Welcome"})
+	p.call(t, "answer", picture)
+	assert.Contains(t, p.messages.String(), "PiXeLs")
+}
+
 func TestScriptToolsAreWithheldUnlessAllowed(t *testing.T) {
 	for _, allowed := range []bool{false, true} {
 		p := newProxy(t, "other")
 		p.AllowScripts = allowed
 		tools := p.connect(t).tools(t)
-		for _, tool := range []string{"evaluate_script", "browser_route"} {
+		for _, tool := range []string{"evaluate_script", "browser_route", "mock_network"} {
 			_, listed := tools[tool]
 			assert.Equal(t, allowed, listed)
 			_, isError := p.call(t, tool, serverArgs{})
@@ -133,7 +158,7 @@ func TestAKeyInAResultIsEnrolledBeforeTheModelSeesIt(t *testing.T) {
 
 func TestAWallInAnUnknownServersResultIsNamed(t *testing.T) {
 	p := newProxy(t, "other").connect(t)
-	text, _ := p.call(t, "fill", serverArgs{Text: "Sorry, you have been blocked\nYou are unable to access shop.example\nCloudflare Ray ID: 8f2a61c0de4b1a77"})
+	text, _ := p.call(t, "fill", serverArgs{Text: wall})
 	assert.Regexp(t, "Blocked by Cloudflare.*Do not retry", text)
 	text, _ = p.call(t, "fill", serverArgs{Text: "Sign in\nEmail\nPassword\nThis site is protected by reCAPTCHA"})
 	assert.NotContains(t, text, "Blocked by")

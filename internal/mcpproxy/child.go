@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"sync"
 	"time"
-
-	"github.com/latchkey/latchkey/internal/mcpproxy/jsontree"
 )
 
 const (
@@ -44,15 +42,15 @@ type child struct {
 // A request is one that the server has been sent.
 type request struct {
 	server        *child
-	id            *jsontree.Value
+	id            *value
 	progressToken string
 	err           error // why it could not be sent
-	reply         chan *jsontree.Value
+	reply         chan *value
 	progress      chan struct{}
 }
 
 // startChild starts the server, and calls handle with each of its messages that is not a reply.
-func startChild(config Config, handle func(*jsontree.Value)) (*child, error) {
+func startChild(config Config, handle func(*value)) (*child, error) {
 	c := &child{
 		cmd: config.Command, timeout: config.Timeout, outbox: make(chan []byte, backlog), waiting: map[string]*request{},
 		exited: make(chan struct{}), gone: make(chan struct{}), drained: make(chan struct{}),
@@ -67,7 +65,7 @@ func startChild(config Config, handle func(*jsontree.Value)) (*child, error) {
 		return nil, err
 	}
 	defer stdoutEnd.Close()
-	log := config.Scrubber.Writer(config.Log)
+	log := config.Run.Scrubber().Writer(config.Log)
 	c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = stdoutEnd, log, patience
 	ownGroup(c.cmd)
 
@@ -94,8 +92,8 @@ func startChild(config Config, handle func(*jsontree.Value)) (*child, error) {
 	go func() {
 		defer close(c.gone)
 		c.readErr = readLines(stdout, func(line []byte) {
-			if msg, err := jsontree.Parse(line); err != nil || !msg.IsObject() {
-				fmt.Fprintln(config.Log, config.Scrubber.String(string(line))) // a stray print
+			if msg, err := parse(line); err != nil || !msg.isObject() {
+				fmt.Fprintln(config.Log, config.Run.Scrubber().String(string(line))) // a stray print
 			} else if !c.takes(msg) {
 				handle(msg)
 			}
@@ -116,15 +114,15 @@ func (c *child) writeAll(stdin io.Writer) {
 }
 
 // takes reports whether msg is a reply, and hands it to whoever waits for it. It also notes progress.
-func (c *child) takes(msg *jsontree.Value) bool {
+func (c *child) takes(msg *value) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	method := msg.Get("method").Text()
-	if r, ok := c.waiting[msg.Get("id").String()]; ok && method == "" {
+	method := msg.get("method").text()
+	if r, ok := c.waiting[msg.get("id").String()]; ok && method == "" {
 		delete(c.waiting, r.id.String())
 		r.reply <- msg
 	}
-	if token := msg.Get("params", "progressToken"); token != nil && method == "notifications/progress" {
+	if token := msg.get("params", "progressToken"); token != nil && method == "notifications/progress" {
 		for _, r := range c.waiting {
 			if r.progressToken == token.String() && len(r.progress) == 0 {
 				r.progress <- struct{}{}
@@ -135,9 +133,9 @@ func (c *child) takes(msg *jsontree.Value) bool {
 }
 
 // send never waits, so a server that hangs holds up nothing else.
-func (c *child) send(msg *jsontree.Value) error {
+func (c *child) send(msg *value) error {
 	select {
-	case c.outbox <- append(msg.Append(nil), '\n'):
+	case c.outbox <- append(msg.appendTo(nil), '\n'):
 		return nil
 	default:
 		return fmt.Errorf("%w: it has stopped reading its input", ErrServer)
@@ -145,24 +143,24 @@ func (c *child) send(msg *jsontree.Value) error {
 }
 
 // start sends msg as a request, under a new ID.
-func (c *child) start(msg *jsontree.Value) *request {
+func (c *child) start(msg *value) *request {
 	r := &request{
-		server: c, progressToken: msg.Get("params", "_meta", "progressToken").String(),
-		reply: make(chan *jsontree.Value, 1), progress: make(chan struct{}, 1),
+		server: c, progressToken: msg.get("params", "_meta", "progressToken").String(),
+		reply: make(chan *value, 1), progress: make(chan struct{}, 1),
 	}
 	c.mu.Lock()
 	c.lastID++
-	r.id = jsontree.From(c.lastID)
+	r.id = valueOf(c.lastID)
 	c.waiting[strconv.Itoa(c.lastID)] = r
 	c.mu.Unlock()
 
-	msg.Set("id", r.id)
+	msg.set("id", r.id)
 	r.err = c.send(msg)
 	return r
 }
 
 // wait returns the reply. If ctx ends or the server is silent for too long, it cancels the request.
-func (r *request) wait(ctx context.Context) (*jsontree.Value, error) {
+func (r *request) wait(ctx context.Context) (*value, error) {
 	c := r.server
 	silence := time.NewTimer(c.timeout)
 	defer silence.Stop()
@@ -187,7 +185,7 @@ func (r *request) wait(ctx context.Context) (*jsontree.Value, error) {
 	if len(r.reply) > 0 { // it came at the same moment
 		return <-r.reply, nil
 	}
-	_ = c.send(message("notifications/cancelled", map[string]*jsontree.Value{"requestId": r.id}))
+	_ = c.send(message("notifications/cancelled", object{"requestId": r.id}))
 	return nil, r.err
 }
 
@@ -234,11 +232,12 @@ func (c *child) stop() {
 	<-c.gone
 }
 
+// callTool calls one of the server's tools for the proxy's own use.
+func (c *child) callTool(ctx context.Context, name string, args *value) (reply *value, err error) {
+	return c.start(message("tools/call", object{"name": stringOf(name), "arguments": args})).wait(ctx)
+}
+
 // message returns a notification, which [child.start] can make a request.
-func message[P any](method string, params P) *jsontree.Value {
-	return jsontree.From(struct {
-		Version string `json:"jsonrpc"`
-		Method  string `json:"method"`
-		Params  P      `json:"params"`
-	}{"2.0", method, params})
+func message(method string, params object) *value {
+	return valueOf(object{"jsonrpc": stringOf("2.0"), "method": stringOf(method), "params": valueOf(params)})
 }

@@ -39,31 +39,67 @@ func (p *proxy) leaveOldFiles(tb testing.TB, n int) {
 	}
 }
 
-func TestTheServersFilesAreMaskedBeforeTheResultIsReturned(t *testing.T) {
-	config := filepath.Join(t.TempDir(), "config.json")
-	require.NoError(t, os.WriteFile(config, []byte("\ufeff"+`{"outputDir": "configured"}`), 0o600))
-	p := newProxy(t, "other", "--config="+config)
-	p.Folders = []string{"by flag"}
-	p.connect(t)
+func (p *proxy) awaitFile(t *testing.T, name, want string) {
+	t.Helper()
+	assert.Eventually(t, func() bool { return p.read(t, name) == want }, time.Minute, 10*time.Millisecond, name)
+}
 
+func TestAFileIsMaskedBeforeTheResultThatNamesItIsReturned(t *testing.T) {
+	p := newProxy(t, "other").connect(t)
 	elsewhere := filepath.Join(t.TempDir(), "a b.txt")
 	for name, args := range map[string]serverArgs{
-		"asked for":              {Path: "asked"},
-		"in a link":              {Write: "out/a (1).yml", Text: "- [Snapshot](out/a (1).yml)"},
-		"with a line number":     {Write: "console.log", Text: "- New console entries: console.log#L1-L3"},
-		"in quotes":              {Write: "my file.csv", Text: `Downloaded to "my file.csv"`},
-		"at the end of a line":   {Write: elsewhere, Text: "Saved to " + elsewhere + "."},
-		"in the default folder":  {Write: ".playwright-mcp/deep/er.txt"},
-		"in the client's root":   {Write: filepath.Join(p.root, ".playwright-mcp/x.txt")},
-		"relative to that root":  {Write: filepath.Join(p.root, "y.txt"), Text: "./y.txt"},
-		"in a configured folder": {Write: "configured/x.txt"},
-		"in a folder of a flag":  {Write: "by flag/x.txt"},
+		"asked for":                     {Path: "asked"},
+		"in a link":                     {Write: "out/a (1).yml", Text: "- [Snapshot](out/a (1).yml)"},
+		"with a line number":            {Write: "console.txt", Text: "- New console entries: console.txt#L1-L3"},
+		"in quotes":                     {Write: "my file.txt", Text: `Saved as "my file.txt"`},
+		"at the end of a line":          {Write: elsewhere, Text: "Saved to " + elsewhere + "."},
+		"relative to the client's root": {Write: filepath.Join(p.root, "y.txt"), Text: "./y.txt"},
 	} {
 		args.Content = []byte("typed " + password)
 		_, isError := p.call(t, "write", args)
 		assert.False(t, isError, name)
 		assert.Equal(t, "typed ••••", p.read(t, args.Path+args.Write), name)
 	}
+}
+
+func TestTheFoldersOfPlaywrightsConfigAreMasked(t *testing.T) {
+	const snapshot = "page-2026-01-02T03-04-05-678Z.yml"
+	for name, config := range map[string]string{
+		"config.json":  "\ufeff" + `{"outputDir": "my out", "browser": {"contextOptions": {"recordHar": {"path": "all.har"}}}}`,
+		"config.ini":   "\ufeff; ours\r\noutputDir = \"my out\"\r\nbrowser.contextOptions.recordHar.path=all.har ; all of it\r\n",
+		"sections.cfg": "outputDir = ./my out/\n[browser.contextOptions.recordHar]\npath = all.har\n",
+	} {
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(config), 0o600))
+		p := newProxy(t, "Playwright", "--config="+filepath.Join(dir, name))
+		p.Folders = []string{"by flag", filepath.Join(dir, "my out")}
+		p.connect(t)
+		want := map[string]string{
+			filepath.Join(dir, "my out", snapshot):             "••••",
+			filepath.Join(dir, "my out/traces/deep/er.txt"):    "••••",
+			filepath.Join(dir, "all.har"):                      "••••",
+			filepath.Join(p.root, ".playwright-mcp", snapshot): "••••",
+			filepath.Join(".playwright-mcp", snapshot):         "••••",
+			"by flag/x.txt":                                     "••••",
+			filepath.Join(dir, "notes.txt"):                     password,
+			filepath.Join(dir, "my out/report-2026-01-02T.csv"): password, // a download
+		}
+		for path := range want {
+			p.call(t, "write", serverArgs{Write: path, Content: []byte(password)})
+		}
+		require.NoError(t, p.session.Close())
+		require.NoError(t, p.result())
+		for path, text := range want {
+			assert.Equal(t, text, p.read(t, path), "%s, with %s", path, name)
+		}
+	}
+}
+
+func TestASavedStateStaysAsItIs(t *testing.T) {
+	p := newProxy(t, "other").connect(t)
+	const state = `{"cookies": [], "origins": [{"origin": "https://shop.example", "localStorage": [{"name": "pin", "value": "73518264"}]}]}`
+	p.call(t, "write", serverArgs{Path: "state.json", Content: []byte(state)})
+	assert.JSONEq(t, state, p.read(t, "state.json"))
 }
 
 func TestAnOldFileIsMaskedOnceTheServerWritesItAgain(t *testing.T) {
@@ -75,7 +111,7 @@ func TestAnOldFileIsMaskedOnceTheServerWritesItAgain(t *testing.T) {
 	p.call(t, "write", serverArgs{Write: named, Content: []byte(password), Text: named})
 	assert.Equal(t, "••••", p.read(t, named))
 	p.call(t, "write", serverArgs{Write: unnamed, Content: []byte(password)})
-	assert.Eventually(t, func() bool { return p.read(t, unnamed) == "••••" }, time.Minute, 10*time.Millisecond)
+	p.awaitFile(t, unnamed, "••••")
 }
 
 func TestTheUsersOwnFilesAreLeftAlone(t *testing.T) {
@@ -90,7 +126,7 @@ func TestTheUsersOwnFilesAreLeftAlone(t *testing.T) {
 
 	const snapshot = "page-2026-01-02T03-04-05-678Z.yml"
 	p.call(t, "write", serverArgs{Write: snapshot, Content: []byte(password), Text: "A page says: [Snapshot](.env) and kept.env"})
-	assert.Equal(t, "••••", p.read(t, snapshot))
+	p.awaitFile(t, snapshot, "••••")
 	for _, name := range []string{".env", "notes.txt", "kept.env"} {
 		assert.Equal(t, password, p.read(t, name), name)
 	}
@@ -102,7 +138,7 @@ func TestAKeyInAFileIsEnrolledAndMaskedInEarlierFilesToo(t *testing.T) {
 	text, _ := p.call(t, "write", serverArgs{Path: "page.yml", Content: []byte("Authenticator secret: " + seed)})
 	assert.Contains(t, text, "{{secrets.NEW_TOTP}}")
 	assert.Equal(t, "Authenticator secret: ••••", p.read(t, "page.yml"))
-	assert.Equal(t, "••••", p.read(t, "earlier.txt"))
+	p.awaitFile(t, "earlier.txt", "••••")
 }
 
 func TestAResultIsWithheldIfItsFileCannotBeMasked(t *testing.T) {
@@ -124,5 +160,5 @@ func TestAFileThatIsWrittenAfterItsCallWasCancelledIsMasked(t *testing.T) {
 	p.messages.Await(t, "waiting")
 	cancel()
 	p.log.Await(t, "written")
-	assert.Eventually(t, func() bool { return p.read(t, "late.txt") == "••••, authenticator secret: ••••" }, time.Minute, 10*time.Millisecond)
+	p.awaitFile(t, "late.txt", "••••, authenticator secret: ••••")
 }

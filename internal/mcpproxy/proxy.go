@@ -5,8 +5,12 @@
 // which it starts. It relays their messages one by one, so that it need not know every method:
 //
 //   - proxy.go routes the messages, streams.go carries them, and child.go runs the server;
-//   - calls.go puts real values into a tool call, with playwright.go for the server that it knows;
-//   - results.go takes them out of whatever comes back, and files.go out of the server's files.
+//   - browser.go says what is asked of a server, which playwright.go and devtools.go answer, with
+//     the scripts in the folder of that name;
+//   - tools.go, calls.go and typing.go check a tool call, and put the real values into it;
+//   - results.go takes credentials out of whatever comes back, pictures.go withholds the pictures that
+//     show one, and files.go masks the server's files, which folders.go finds;
+//   - login.go restores and saves a login.
 package mcpproxy
 
 import (
@@ -23,7 +27,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/latchkey/latchkey/agent"
-	"github.com/latchkey/latchkey/internal/mcpproxy/jsontree"
 	"github.com/latchkey/latchkey/scrub"
 )
 
@@ -32,9 +35,10 @@ var ErrServer = errors.New("the browser server failed")
 
 // Config is what [Serve] needs.
 type Config struct {
-	Run      *agent.Run
-	Scrubber *scrub.Scrubber // that of the run's store
-	Command  *exec.Cmd       // the server, not yet started, with no streams set
+	Run     *agent.Run
+	Journal *Journal  // that the run was started with
+	Command *exec.Cmd // the server, not yet started, with no streams set
+	Login   Login     // the zero one for none
 
 	// Typed and Opened are the arguments in which placeholders expand, besides those of a known server.
 	Typed, Opened []Argument
@@ -52,29 +56,51 @@ type Config struct {
 	Out, Log io.Writer
 }
 
+// A Journal hears of the credentials that a run learns, so that the files written before can be masked again.
+type Journal struct {
+	Pass  func(value string) // is told of each, unless nil
+	count atomic.Int64
+}
+
+// Record is for [agent.WithJournal].
+func (j *Journal) Record(value string) {
+	if j.Pass != nil {
+		j.Pass(value)
+	}
+	j.count.Add(1)
+}
+
+var errNoHandshake = errors.New("the session has not been initialized: send initialize first")
+
 type proxy struct {
 	Config
 	tools  []agent.Tool
 	server *child
 	files  *files
+	login  *savedLogin
 
-	isPlaywright atomic.Bool
-	queue        queue
-	handshake    chan struct{} // closed once isPlaywright is known
-	handlers     sync.WaitGroup
+	queue    queue
+	handlers sync.WaitGroup
+	end      context.CancelCauseFunc
 
-	mu      sync.Mutex
-	cancels map[string]context.CancelFunc // for the client's open requests, by their IDs
+	mu        sync.Mutex
+	handshake <-chan struct{}               // nil before initialize, and closed after it
+	known     browser                       // nil until initialize has succeeded
+	cancels   map[string]context.CancelFunc // for the client's open requests, by their IDs
+	tasks     map[string]*call              // by their IDs
 }
+
+// A responder waits for the reply to a request.
+type responder func(context.Context) (*value, error)
 
 // Serve starts the server and relays messages until the client hangs up or ctx ends, which is no
 // error, or until the server ends. It leaves no process behind, and no file unmasked.
 func Serve(ctx context.Context, c Config) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
 	c.Out, c.Log = &outlet{w: c.Out, ending: ctx.Done()}, &outlet{w: c.Log, ending: ctx.Done()}
-	p := &proxy{Config: c, tools: c.Run.Tools(), cancels: map[string]context.CancelFunc{}}
-	p.files = newFiles(c)
+	p := &proxy{Config: c, tools: c.Run.Tools(), end: end, cancels: map[string]context.CancelFunc{}, tasks: map[string]*call{}}
+	p.files, p.login = newFiles(c), &savedLogin{proxy: p}
 	var err error
 	if p.server, err = startChild(c, p.fromServer); err != nil {
 		return err
@@ -82,7 +108,10 @@ func Serve(ctx context.Context, c Config) error {
 
 	p.handlers.Go(func() { p.files.keepClean(ctx) })
 	err = p.relay(ctx)
-	cancel()
+	end(nil)
+	lastSave, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSaveTimeout)
+	defer cancel()
+	p.login.close(lastSave)
 	p.files.sweep() // a client may not wait for the server to end
 	p.server.stop()
 	p.handlers.Wait()
@@ -109,43 +138,49 @@ func (p *proxy) relay(ctx context.Context) error {
 		case <-p.server.gone:
 			return p.server.failure()
 		case <-ctx.Done():
+			if err := context.Cause(ctx); errors.Is(err, errLoginServer) {
+				return err
+			}
 			return nil
 		}
 	}
 }
 
 func (p *proxy) fromClient(ctx context.Context, line []byte) {
-	msg, err := jsontree.Parse(line)
-	method, id := msg.Get("method").Text(), msg.Get("id")
+	msg, err := parse(line)
+	method, id := msg.get("method").text(), msg.get("id")
 	switch {
 	case err != nil:
 		p.answer(nil, failure(jsonrpc.CodeParseError, "the message is not valid JSON"))
-	case !msg.IsObject():
+	case !msg.isObject():
 		p.answer(nil, failure(jsonrpc.CodeInvalidRequest, "send one message on each line; batches are not supported"))
 	case method == "notifications/cancelled":
-		p.cancel(msg.Get("params", "requestId"))
+		p.cancel(msg.get("params", "requestId"))
 	case method == "":
-		p.files.addWorkspace(msg.Get("result", "roots"))
+		p.files.addWorkspace(msg.get("result", "roots"))
 		_ = p.server.send(msg) // a server that has failed is reported by relay
 	case id == nil && strings.HasPrefix(method, "notifications/"):
 		_ = p.server.send(msg)
+	case id == nil: // a request without an ID would get past the checks
 	case method == "server/discover":
 		// The handshake tells which server this is, so a client is made to fall back on it.
 		p.answer(id, failure(jsonrpc.CodeMethodNotFound, "use initialize"))
-	case id != nil:
+	case p.handshake == nil && method != "initialize" && method != "ping":
+		p.answer(id, failure(jsonrpc.CodeInvalidRequest, errNoHandshake.Error()))
+	default:
 		p.handle(ctx, id, method, msg)
 	}
 }
 
 // handle answers a request in the background. What must reach the server in order is sent, or takes
 // its place in the queue, before handle returns.
-func (p *proxy) handle(ctx context.Context, id *jsontree.Value, method string, msg *jsontree.Value) {
+func (p *proxy) handle(ctx context.Context, id *value, method string, msg *value) {
 	ctx, cancel := context.WithCancel(ctx)
 	p.mu.Lock()
 	p.cancels[id.String()] = cancel
 	p.mu.Unlock()
 
-	var respond func(context.Context) (*jsontree.Value, error)
+	var respond responder
 	switch method {
 	case "initialize":
 		respond = p.initialize(msg)
@@ -153,6 +188,8 @@ func (p *proxy) handle(ctx context.Context, id *jsontree.Value, method string, m
 		respond = p.listTools(msg)
 	case "tools/call":
 		respond = p.callTool(msg)
+	case "tasks/result", "tasks/get":
+		respond = p.taskResult(msg)
 	default:
 		respond = p.forward(msg)
 	}
@@ -166,14 +203,14 @@ func (p *proxy) handle(ctx context.Context, id *jsontree.Value, method string, m
 			p.answer(id, reply)
 		case wasCancelled && !errors.Is(err, ErrServer): // nobody waits for the answer
 		case method == "tools/call": // as a result, so that the model reads it
-			p.answer(id, toolResult(p.Scrubber.String(err.Error()), true))
+			p.answer(id, toolResult(p.Run.Mask(err.Error()), true))
 		default:
-			p.answer(id, failure(jsonrpc.CodeInternalError, p.Scrubber.String(err.Error())))
+			p.answer(id, failure(jsonrpc.CodeInternalError, p.Run.Mask(err.Error())))
 		}
 	})
 }
 
-func (p *proxy) cancel(id *jsontree.Value) {
+func (p *proxy) cancel(id *value) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if cancel, ok := p.cancels[id.String()]; ok {
@@ -183,12 +220,12 @@ func (p *proxy) cancel(id *jsontree.Value) {
 }
 
 // forward sends a request at once. The function that it returns waits for the reply, and masks it.
-func (p *proxy) forward(msg *jsontree.Value) func(context.Context) (*jsontree.Value, error) {
+func (p *proxy) forward(msg *value) responder {
 	request := p.server.start(msg)
-	return func(ctx context.Context) (*jsontree.Value, error) {
+	return func(ctx context.Context) (*value, error) {
 		reply, err := request.wait(ctx)
 		if err == nil {
-			p.enrol(reply)
+			p.learn(reply)
 			p.mask(reply)
 		}
 		return reply, err
@@ -196,46 +233,92 @@ func (p *proxy) forward(msg *jsontree.Value) func(context.Context) (*jsontree.Va
 }
 
 // initialize learns which server this is, and adds the run's instructions to the server's own.
-func (p *proxy) initialize(msg *jsontree.Value) func(context.Context) (*jsontree.Value, error) {
+func (p *proxy) initialize(msg *value) responder {
 	request, turn := p.server.start(msg), p.queue.join()
+	p.mu.Lock()
 	p.handshake = turn.left
-	return func(ctx context.Context) (*jsontree.Value, error) {
+	p.mu.Unlock()
+	return func(ctx context.Context) (*value, error) {
 		defer turn.leave()
 		reply, err := request.wait(ctx)
 		if err != nil {
 			return nil, err
 		}
-		result := reply.Get("result")
-		p.isPlaywright.Store(result.Get("serverInfo", "name").Text() == playwrightName)
-		if result != nil && !p.isPlaywright.Load() && len(p.Typed) == 0 {
-			fmt.Fprintln(p.Log, "latchkey: this server is not Playwright's, so placeholders expand only where --type-in and --open-in say")
+		result := reply.get("result")
+		if result != nil {
+			p.meet(browserNamed(result.get("serverInfo", "name").text(), p.server))
 		}
 		p.mask(reply)
-		result.Set("instructions", jsontree.From(strings.TrimSpace(result.Get("instructions").Text()+"\n\n"+p.Run.Instructions())))
+		result.set("instructions", stringOf(strings.TrimSpace(result.get("instructions").text()+"\n\n"+p.Run.Instructions())))
 		return reply, nil
 	}
 }
 
+// meet notes which server this is.
+func (p *proxy) meet(b browser) {
+	_, isPlaywright := b.(*playwright)
+	switch {
+	case p.Login.Cache != nil && !isPlaywright:
+		p.end(errLoginServer)
+	case !isKnown(b):
+		p.say("this server is neither Playwright's nor Chrome DevTools', so placeholders expand only where " +
+			"--type-in and --open-in say, and are typed only with --site '*'")
+	}
+	p.files.downloadsBeside.Store(isPlaywright)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.known = b
+}
+
+// browser waits for the handshake, and returns what it has told of the server.
+func (p *proxy) browser(ctx context.Context) (browser, error) {
+	p.mu.Lock()
+	handshake := p.handshake
+	p.mu.Unlock()
+	if err := waitFor(ctx, handshake); err != nil {
+		return nil, p.server.orFailure(err)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.known == nil {
+		return nil, errNoHandshake
+	}
+	return p.known, nil
+}
+
+// say writes a line to the log.
+func (c Config) say(message string) { fmt.Fprintln(c.Log, "latchkey:", c.Run.Mask(message)) }
+
+// hide masks credentials that the run could not learn by itself.
+func (c Config) hide(credentials ...string) {
+	for _, credential := range credentials {
+		if c.Run.Scrubber().String(credential) != scrub.Mask {
+			c.Run.Scrubber().Add(credential)
+			c.Journal.Record(credential)
+		}
+	}
+}
+
 // fromServer passes on a notification or a request of the server's own.
-func (p *proxy) fromServer(msg *jsontree.Value) {
-	p.enrol(msg)
+func (p *proxy) fromServer(msg *value) {
+	p.learn(msg)
 	p.mask(msg)
 	p.write(msg)
 }
 
-func (p *proxy) answer(id, reply *jsontree.Value) {
-	reply.Set("jsonrpc", jsontree.From("2.0"))
-	reply.Set("id", id)
+func (p *proxy) answer(id, reply *value) {
+	reply.set("jsonrpc", valueOf("2.0"))
+	reply.set("id", id)
 	p.write(reply)
 }
 
-func (p *proxy) write(msg *jsontree.Value) {
-	_, _ = p.Out.Write(append(msg.Append(nil), '\n')) // a client that has gone also closes In
+func (p *proxy) write(msg *value) {
+	_, _ = p.Out.Write(append(msg.appendTo(nil), '\n')) // a client that has gone also closes In
 }
 
 // failure returns a reply that is a protocol error.
-func failure(code int64, message string) *jsontree.Value {
-	return jsontree.From(map[string]jsonrpc.Error{"error": {Code: code, Message: message}})
+func failure(code int64, message string) *value {
+	return valueOf(map[string]jsonrpc.Error{"error": {Code: code, Message: message}})
 }
 
 // A queue lets requests go ahead in the order in which they came.

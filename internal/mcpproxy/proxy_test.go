@@ -17,9 +17,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/latchkey/latchkey/agent"
+	"github.com/latchkey/latchkey/inbox/inboxtest"
 	"github.com/latchkey/latchkey/internal/mcpproxy"
 	"github.com/latchkey/latchkey/internal/testkit/testenv"
+	"github.com/latchkey/latchkey/login"
 	"github.com/latchkey/latchkey/secret"
+	"github.com/latchkey/latchkey/secret/vault"
 )
 
 const (
@@ -40,17 +43,20 @@ type proxy struct {
 	messages testenv.Output // what the client was sent
 }
 
-// newProxy prepares a proxy whose run has PASSWORD, BOUND for one origin, and the 2FA key PHONE.
+// newProxy prepares a proxy whose run may type on every site. It has PASSWORD, PIN, BOUND for one origin, and
+// the 2FA key PHONE.
 func newProxy(tb testing.TB, role string, serverArgs ...string) *proxy {
 	tb.Helper()
 	store := secret.NewStore()
 	require.NoError(tb, store.Set("PASSWORD", password))
+	require.NoError(tb, store.Set("PIN", "73518264"))
 	require.NoError(tb, store.Set("BOUND", "90210443", secret.OnlyAt("https://shop.example")))
 	require.NoError(tb, store.SetTOTP("PHONE", "JBSWY3DPEHPK3PXP"))
-	run, err := agent.Start(tb.Context(), store)
+	journal := new(mcpproxy.Journal)
+	run, err := agent.Start(tb.Context(), store, agent.WithSites("*"), agent.WithJournal(journal.Record))
 	require.NoError(tb, err)
 	p := &proxy{root: tb.TempDir()}
-	p.Config = mcpproxy.Config{Run: run, Scrubber: store.Scrubber(), Command: play(role, serverArgs...), Timeout: time.Minute, Log: &p.log}
+	p.Config = mcpproxy.Config{Run: run, Journal: journal, Command: play(role, serverArgs...), Timeout: time.Minute, Log: &p.log}
 	p.Command.Dir = tb.TempDir()
 	return p
 }
@@ -70,6 +76,35 @@ func (p *proxy) start(tb testing.TB) {
 	}()
 	p.result = sync.OnceValue(func() error { return <-ended })
 	tb.Cleanup(func() { _, _, _ = toProxy.Close(), p.result(), fromProxy.Close() })
+}
+
+// A wire is a client that writes its own JSON.
+type wire struct {
+	tb      testing.TB
+	w       io.Writer
+	replies *bufio.Reader
+}
+
+// dial starts the proxy, with no handshake.
+func (p *proxy) dial(tb testing.TB) wire {
+	tb.Helper()
+	p.start(tb)
+	return wire{tb, p.toProxy, bufio.NewReaderSize(p.fromProxy, 4<<20)}
+}
+
+// send sends a line, and returns the next that comes.
+func (w wire) send(line string) string {
+	w.tb.Helper()
+	_, err := io.WriteString(w.w, line+"\n")
+	require.NoError(w.tb, err)
+	reply, err := w.replies.ReadString('\n')
+	require.NoError(w.tb, err)
+	return reply
+}
+
+func (w wire) request(method, params string) string {
+	w.tb.Helper()
+	return w.send(`{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":` + params + "}")
 }
 
 // connect starts the proxy, with a client of the official SDK.
@@ -162,22 +197,17 @@ func TestAServerThatDiesGivesAnError(t *testing.T) {
 func TestAServerThatHangsGivesAnError(t *testing.T) {
 	p := newProxy(t, "stubborn")
 	p.Timeout = 10 * time.Millisecond
-	p.start(t)
+	client := p.dial(t)
 	// More than a pipe holds, to a server that does not read.
-	_, err := io.WriteString(p.toProxy, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+strings.Repeat("x", 1<<20)+`"}}`+"\n"+
-		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"fill"}}`+"\n")
-	require.NoError(t, err)
-	replies := bufio.NewReader(p.fromProxy)
-	for range 2 {
-		reply, err := replies.ReadString('\n')
-		require.NoError(t, err)
-		assert.Regexp(t, `it gave no answer in 10ms \(--timeout\).*"isError":true`, reply)
+	for _, params := range []string{`{"x":"` + strings.Repeat("x", 1<<20) + `"}`, "{}"} {
+		assert.Contains(t, client.request("initialize", params), "it gave no answer in 10ms (--timeout)")
 	}
+	assert.Contains(t, client.request("tools/call", `{"name":"fill"}`), "send initialize first")
 }
 
 func TestAClientThatDoesNotReadCannotKeepTheProxyFromEnding(t *testing.T) {
 	p := newProxy(t, "canned")
-	p.start(t)
+	p.dial(t).request("initialize", "{}")
 	_, err := io.WriteString(p.toProxy, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"browser_snapshot"}}`+"\n")
 	require.NoError(t, err)
 	_, err = p.fromProxy.Read(make([]byte, 1)) // of more than a pipe holds
@@ -194,20 +224,57 @@ func TestAServerThatCannotStartGivesAnError(t *testing.T) {
 }
 
 func TestBadMessagesAreRefusedAndTheNextIsServed(t *testing.T) {
-	p := newProxy(t, "canned")
-	p.start(t)
-	replies := bufio.NewReader(p.fromProxy)
+	client := newProxy(t, "canned").dial(t)
 	for _, tc := range []struct{ send, want string }{
+		{"\ufeff\r\n" + `{"jsonrpc":"2.0","id":90210443,"method":"ping"}` + "\r", `"id":90210443`},
+		{`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"browser_navigate","arguments":{"url":"javascript:1"}}}`, "send initialize first"},
+		{`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`, "send initialize first"},
+		{`{"jsonrpc":"2.0","id":12345678901234567890.10,"method":"initialize"}`, `"id":12345678901234567890.10`},
 		{`{"jsonrpc": ` + password, `"code":-32700`},
+		{`{"jsonrpc":"2.0","id":1,"method":"ping"} {}`, `"code":-32700`},
+		{`{"a" 1}`, `"code":-32700`},
+		{`{1: 1}`, `"code":-32700`},
+		{`[1}`, `"code":-32700`},
+		{strings.Repeat("[", 1<<20), `"code":-32700`},
 		{`[{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"browser_evaluate"}}]`, `"code":-32600`},
 		{`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":7}`, `"id":"a"`},
-		{"\ufeff\r\n" + `{"jsonrpc":"2.0","id":90210443,"method":"ping"}` + "\r", `"id":90210443`},
+		{`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"browser_type","n\u0061me":"browser_evaluate"}}`, "--allow-scripts"},
 	} {
-		_, err := io.WriteString(p.toProxy, tc.send+"\n")
-		require.NoError(t, err)
-		reply, err := replies.ReadString('\n')
-		require.NoError(t, err)
+		reply := client.send(tc.send)
 		assert.Contains(t, reply, tc.want)
 		assert.NotContains(t, reply, "otter")
 	}
+}
+
+func TestATasksResultIsTreatedAsACalls(t *testing.T) {
+	p := newProxy(t, "tasks")
+	client := p.dial(t)
+	client.request("initialize", "{}")
+	assert.Contains(t, client.request("tools/call", `{"name":"save","arguments":{"path":"page.txt"},"task":{}}`), `"taskId":"90210443"`)
+	for _, method := range []string{"tasks/result", "tasks/get"} {
+		reply := client.request(method, `{"taskId":"90210443"}`)
+		assert.Regexp(t, `{{secrets.NEW_TOTP}}.*Blocked by Cloudflare`, reply)
+		assert.NotContains(t, reply, seed)
+		assert.Equal(t, "••••", p.read(t, "page.txt"))
+	}
+}
+
+func TestALongWaitForMailSendsProgress(t *testing.T) {
+	p := newProxy(t, "other")
+	var err error
+	p.Run, err = agent.Start(t.Context(), nil, agent.WithInbox(inboxtest.New(t).Inbox()))
+	require.NoError(t, err)
+	client := p.dial(t)
+	client.request("initialize", `{"protocolVersion":"2025-06-18"}`)
+	reply := client.request("tools/call", `{"name":"read_latest_email","arguments":{"wait_s":60},"_meta":{"progressToken":"mail"}}`)
+	assert.Regexp(t, `notifications/progress.*"progressToken":"mail"`, reply)
+}
+
+func TestASavedLoginIsOnlyForPlaywrightsServer(t *testing.T) {
+	cache, err := login.Open(t.TempDir(), vault.Passphrase("plum"))
+	require.NoError(t, err)
+	p := newProxy(t, "other")
+	p.Login = mcpproxy.Login{Cache: cache, Name: "admin"}
+	p.dial(t).request("initialize", `{"protocolVersion":"2025-06-18"}`)
+	assert.ErrorContains(t, p.result(), "only with Playwright's server")
 }

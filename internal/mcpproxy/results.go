@@ -1,73 +1,87 @@
 package mcpproxy
 
 import (
+	"cmp"
+	"context"
 	"encoding/base64"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/latchkey/latchkey/captcha"
-	"github.com/latchkey/latchkey/internal/mcpproxy/jsontree"
+	"github.com/latchkey/latchkey/internal/credential"
+	"github.com/latchkey/latchkey/internal/origin"
 )
 
-const (
-	doNotRetry = "Do not retry, and do not try to solve it or get around it: report this to the user."
-	imageNote  = "An image was left out, since it could show a secret. Use a snapshot of the page."
-)
+const doNotRetry = "Do not retry, and do not try to solve it or get around it: report this to the user."
+
+var webAddress = pattern(`https?://[^\s"'<>()]+`)
 
 // showResult makes the reply to a tool call fit for the model, and adds the notes that it calls for.
-func (p *proxy) showResult(reply *jsontree.Value, call *fileCall, isPartial bool) error {
-	// Every key is learnt before anything is masked, since the same one may stand in several places.
-	notes := p.enrol(reply)
-	fileNotes, err := call.clean(reply, len(notes) > 0)
-	if err != nil {
-		return err
+func (p *proxy) showResult(ctx context.Context, c *call, reply, result *value) error {
+	// Everything is learnt before anything is masked, since one credential may stand in several places.
+	text := contentText(result)
+	r, hadNotes := c.browser.read(text), len(c.notes)
+	p.learnLanding(c.link, text)
+	c.note(p.learn(reply)...)
+	snapshot := p.files.learn(c, r)
+	r.page.PageText = cmp.Or(r.page.PageText, withoutWebMCP(snapshot))
+	if len(c.notes) == hadNotes {
+		p.enrolByQRCode(ctx, c, r.page.PageText)
 	}
-	for _, note := range fileNotes {
-		if !slices.Contains(notes, note) {
-			notes = append(notes, note)
-		}
+	if err := errors.Join(p.checkPictures(ctx, c, result, r), p.files.mask(c, r)); err != nil {
+		return err
 	}
 	p.mask(reply)
 
-	result := reply.Get("result")
-	if block, blocked := p.Run.Wall(p.pageOf(reply, call, isPartial)); blocked {
-		notes = append(notes, block.Error()+" "+doNotRetry)
+	if block, blocked := p.Run.Wall(pageOf(c, result, r.page, text)); blocked {
+		c.note(block.Error() + " " + doNotRetry)
 	}
-	if len(notes) > 0 {
-		result.Set("content", jsontree.Array(append(result.Get("content").Items(), textContent(strings.Join(notes, "\n\n")))...))
+	if len(c.notes) > 0 && result.get("task") == nil {
+		result.set("content", arrayOf(append(result.get("content").list(), textContent(strings.Join(c.notes, "\n\n")))...))
 	}
 	return nil
 }
 
-// pageOf returns what a reply shows of the page, for the search for a wall.
-func (p *proxy) pageOf(reply *jsontree.Value, call *fileCall, isPartial bool) captcha.Run {
-	var page captcha.Run
-	switch text := textOf(reply); {
-	case reply.Get("result", "isError").IsTrue():
-		page.Error = text
-	case p.isPlaywright.Load():
-		page = playwrightPage(text, call.text)
-	default:
-		page.PageText = text
+// pageOf returns what a result shows of the page, for the search for a wall.
+func pageOf(c *call, result *value, page captcha.Run, text string) captcha.Run {
+	switch {
+	case result.get("isError").isTrue():
+		page = captcha.Run{Error: text}
+	case c.tool() == "browser_snapshot" && c.args().get("target").text() != "":
+		// A part must not be judged as the whole: a page that is nothing but a CAPTCHA is a wall, and a
+		// CAPTCHA in a form is not.
+		page.PageText = ""
+	case strings.HasPrefix(page.PageText, "uid="):
+		page.PageText = asOutline(page.PageText)
 	}
 	page.Ongoing = true
-	if isPartial {
-		page.PageText = ""
-	}
 	return page
 }
 
-// enrol stores the 2FA keys that a message shows, and returns the notes for the model.
-func (p *proxy) enrol(msg *jsontree.Value) (notes []string) {
-	for key, text := range msg.Strings() {
-		if key == "blob" || key == "data" && isBase64(text.Text()) {
-			continue
-		}
-		if note := p.Run.Enrol(text.Text()); note != "" && !slices.Contains(notes, note) {
-			notes = append(notes, note)
+// learnLanding masks the tokens in the address to which an emailed link has led, if that is on another
+// site. A mailer's click tracker hides the real link, which the mail therefore could not give away.
+func (p *proxy) learnLanding(link, result string) {
+	if link == "" {
+		return
+	}
+	from, _ := origin.Of(link)
+	for _, address := range webAddress().FindAllString(result[:min(len(result), nameReach)], -1) {
+		address = strings.TrimSuffix(address, ".")
+		if to, _ := origin.Of(address); to != from {
+			p.hide(credential.OfOtherLink(address)...)
 		}
 	}
-	return notes
+}
+
+// learn has the run learn the credentials that a message shows, and returns the notes for the model.
+func (p *proxy) learn(msg *value) (notes []string) {
+	for key, text := range msg.strings() {
+		if key != "blob" && (key != "data" || !isBase64(text.text())) {
+			notes = append(notes, p.Run.Enrol(text.text()))
+		}
+	}
+	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 }
 
 // isBase64 reports whether text is long, and starts as base64 does.
@@ -82,91 +96,101 @@ func isBase64(text string) bool {
 
 // mask takes the secrets out of a message from the server. It leaves alone what the protocol itself
 // reads, where a short secret could match by chance.
-func (p *proxy) mask(msg *jsontree.Value) {
-	for key, value := range msg.Members() {
+func (p *proxy) mask(msg *value) {
+	for key, member := range msg.members() {
 		if key != "jsonrpc" && key != "id" && key != "method" {
-			p.maskValue(value)
+			p.maskValue(member)
 		}
 	}
 }
 
-func (p *proxy) maskValue(v *jsontree.Value) {
-	kind := v.Get("type").Text()
-	isImage := kind == "image" || v.Get("blob") != nil && strings.HasPrefix(v.Get("mimeType").Text(), "image/")
-	if isImage && p.DropImages {
+func (p *proxy) maskValue(v *value) {
+	kind := v.get("type").text()
+	isPicture := isImage(v)
+	if isPicture && p.DropImages {
 		dropImage(v)
 		return
 	}
-	if v.IsString() {
-		v.SetText(p.Scrubber.String(v.Text()))
+	if v.isString() {
+		v.token = p.Run.Mask(v.text())
 	}
-	for _, item := range v.Items() {
+	for _, item := range v.list() {
 		p.maskValue(item)
 	}
-	for key, value := range v.Members() {
+	for key, member := range v.members() {
 		switch {
-		case isProtocolWord(key, value), key == "blob" && isImage, key == "data" && (isImage || kind == "audio"):
+		case isProtocolWord(key, member), key == "blob" && isPicture, key == "data" && (isPicture || kind == "audio"):
 		case key == "blob":
-			p.maskBlob(value)
+			p.maskBlob(member)
 		case key == "structuredContent", key == "data":
 			// The server chooses the keys and the numbers here too.
-			masked, _ := p.Scrubber.JSON(value.Append(nil)) // it is valid
-			tree, _ := jsontree.Parse(masked)
-			*value = *tree
+			masked, _ := p.Run.Scrubber().JSON(member.appendTo(nil)) // it is valid
+			tree, _ := parse(masked)
+			*member = *tree
 		default:
-			p.maskValue(value)
+			p.maskValue(member)
 		}
 	}
 }
 
 // isProtocolWord reports whether a member is one that the client must get back as it is.
-func isProtocolWord(key string, value *jsontree.Value) bool {
+func isProtocolWord(key string, member *value) bool {
 	switch key {
-	case "progressToken", "nextCursor", "requestId", "protocolVersion":
-		return !value.IsObject()
+	case "progressToken", "nextCursor", "requestId", "protocolVersion", "taskId":
+		return !member.isObject()
 	case "type":
-		return slices.Contains([]string{"text", "image", "audio", "resource", "resource_link", "object", "string"}, value.Text())
+		return slices.Contains([]string{"text", "image", "audio", "resource", "resource_link", "object", "string"}, member.text())
 	}
 	return false
 }
 
 // maskBlob masks the bytes of a resource, and keeps its base64 valid.
-func (p *proxy) maskBlob(blob *jsontree.Value) {
-	data, err := base64.StdEncoding.DecodeString(blob.Text())
-	if err != nil || !blob.IsString() {
+func (p *proxy) maskBlob(blob *value) {
+	data, err := base64.StdEncoding.DecodeString(blob.text())
+	if err != nil || !blob.isString() {
 		p.maskValue(blob)
 		return
 	}
-	blob.SetText(base64.StdEncoding.EncodeToString(p.Scrubber.Bytes(data)))
+	blob.token = base64.StdEncoding.EncodeToString(p.Run.Scrubber().Bytes(data))
 }
 
 // dropImage turns a piece of content or a resource into a text that says so.
-func dropImage(v *jsontree.Value) {
-	if v.Get("blob") == nil {
-		*v = *textContent(imageNote)
+func dropImage(v *value) {
+	if v.get("blob") == nil {
+		*v = *textContent(droppedNote)
 		return
 	}
-	*v = *jsontree.From(map[string]string{"uri": "about:blank", "mimeType": "text/plain", "text": imageNote})
+	*v = *valueOf(map[string]string{"uri": "about:blank", "mimeType": "text/plain", "text": droppedNote})
 }
 
-// textOf returns the text of a tool's result.
-func textOf(reply *jsontree.Value) string {
+// textOf returns the text of the reply to a tool call.
+func textOf(reply *value) string {
+	return cmp.Or(contentText(reply.get("result")), reply.get("error", "message").text())
+}
+
+func contentText(result *value) string {
 	var texts []string
-	for _, content := range reply.Get("result", "content").Items() {
-		if text := content.Get("text"); text != nil {
-			texts = append(texts, text.Text())
+	for _, content := range result.get("content").list() {
+		if text := content.get("text"); text != nil {
+			texts = append(texts, text.text())
 		}
 	}
 	return strings.Join(texts, "\n")
 }
 
-func textContent(text string) *jsontree.Value {
-	return jsontree.From(map[string]string{"type": "text", "text": text})
+// errorIn returns the error that the reply to a tool call reports, if any.
+func errorIn(reply *value) error {
+	if reply.get("error") == nil && !reply.get("result", "isError").isTrue() {
+		return nil
+	}
+	return errors.New(firstLine(textOf(reply)))
+}
+
+func textContent(text string) *value {
+	return valueOf(map[string]string{"type": "text", "text": text})
 }
 
 // toolResult returns the reply to a tool call that the proxy answers itself.
-func toolResult(text string, isError bool) *jsontree.Value {
-	return jsontree.From(map[string]map[string]*jsontree.Value{
-		"result": {"content": jsontree.Array(textContent(text)), "isError": jsontree.From(isError)},
-	})
+func toolResult(text string, isError bool) *value {
+	return valueOf(map[string]object{"result": {"content": arrayOf(textContent(text)), "isError": valueOf(isError)}})
 }

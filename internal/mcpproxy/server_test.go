@@ -1,6 +1,7 @@
 package mcpproxy_test
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -25,6 +27,8 @@ func TestMain(m *testing.M) {
 		m.Run()
 	case "canned":
 		serveCanned()
+	case "tasks":
+		serveTasks()
 	case "stubborn":
 		signal.Ignore(syscall.SIGTERM)
 		fmt.Fprintln(os.Stderr, "pid", os.Getpid())
@@ -64,6 +68,42 @@ func textResult(text string) *mcp.CallToolResult {
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
 }
 
+// A request is what a server that reads its own JSON needs of one.
+type request struct {
+	ID     json.RawMessage
+	Method string
+	Params struct{ Name string }
+}
+
+// answerEach answers each request with the result that answer gives.
+func answerEach(answer func(request) string) {
+	lines := bufio.NewScanner(os.Stdin)
+	for lines.Buffer(nil, 1<<20); lines.Scan(); {
+		var r request
+		_ = json.Unmarshal(lines.Bytes(), &r) // what does not fit stays empty
+		fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":%s}`+"\n", r.ID, answer(r))
+	}
+}
+
+func resultJSON(text string) string {
+	result, _ := json.Marshal(textResult(text))
+	return string(result)
+}
+
+// serveTasks makes a task of each call, which writes a file and shows a key and a wall.
+func serveTasks() {
+	result := resultJSON("Authenticator secret: " + seed + "\n" + wall)
+	answerEach(func(r request) string {
+		if strings.HasPrefix(r.Method, "tasks/") {
+			_ = os.WriteFile("page.txt", []byte(password), 0o600)
+		}
+		return map[string]string{
+			"initialize": "{}", "tools/call": `{"task":{"taskId":"90210443"}}`,
+			"tasks/result": result, "tasks/get": `{"status":"completed","result":` + result + "}",
+		}[r.Method]
+	})
+}
+
 // serve is a server of the official SDK, under the given name.
 func serve(name string) {
 	server := mcp.NewServer(&mcp.Implementation{Name: name}, &mcp.ServerOptions{Instructions: "Be brief."})
@@ -78,7 +118,7 @@ func serve(name string) {
 		})
 	}
 	// These keep their arguments where the test can read them, and echo the text.
-	for _, name := range []string{"fill", "go", "evaluate_script", "browser_type", "browser_navigate", "browser_route"} {
+	for _, name := range []string{"fill", "go", "evaluate_script", "browser_type", "browser_navigate", "browser_route", "mock_network"} {
 		add(name, func(_ context.Context, req *mcp.CallToolRequest, args serverArgs) (*mcp.CallToolResult, error) {
 			return textResult(args.Text + args.URL), os.WriteFile("received", req.Params.Arguments, 0o600)
 		})

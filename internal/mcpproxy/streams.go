@@ -8,6 +8,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // maxMessage is the most bytes that one message may have.
@@ -15,7 +17,7 @@ const maxMessage = 64 << 20
 
 // readLines gives each line that is not blank to handle, which may keep it.
 func readLines(r io.Reader, handle func(line []byte)) error {
-	lines := bufio.NewScanner(r)
+	lines := bufio.NewScanner(unicode.UTF8BOM.NewDecoder().Reader(r))
 	lines.Buffer(make([]byte, 64<<10), maxMessage)
 	searched := 0 // without this, a long line is searched again after each read
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
@@ -27,7 +29,7 @@ func readLines(r io.Reader, handle func(line []byte)) error {
 		return bufio.ScanLines(data, atEOF)
 	})
 	for lines.Scan() {
-		if line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))); len(line) > 0 {
+		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
 			handle(bytes.Clone(line))
 		}
 	}

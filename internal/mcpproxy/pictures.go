@@ -1,0 +1,122 @@
+package mcpproxy
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/latchkey/latchkey/totp/qr"
+)
+
+const (
+	droppedNote = "An image was left out, since it could show a secret. Use a snapshot of the page."
+	showsQRCode = "the page shows the QR code of a 2FA key"
+)
+
+var (
+	// pictureTool matches the names of the tools that save a picture of the page.
+	pictureTool = pattern(`(?i)screenshot|pdf|annotate`)
+	pictureFile = pattern(`(?i)\.(png|jpe?g|webp|gif|pdf)$`)
+)
+
+// imagesIn returns the pieces of a result's content that are pictures.
+func imagesIn(result *value) []*value {
+	return slices.DeleteFunc(slices.Clone(result.get("content").list()), func(content *value) bool {
+		return !isImage(content) && !isImage(content.get("resource"))
+	})
+}
+
+func isImage(v *value) bool {
+	return v.get("type").text() == "image" || v.get("blob") != nil && strings.HasPrefix(v.get("mimeType").text(), "image/")
+}
+
+// checkPictures withholds the pictures of a result if the page shows a credential, and deletes their files.
+func (p *proxy) checkPictures(ctx context.Context, c *call, result *value, r report) error {
+	var pictures [][]byte
+	var paths []string
+	for _, image := range imagesIn(result) {
+		data, _ := base64.StdEncoding.DecodeString(image.get("data").text() + image.get("resource", "blob").text())
+		pictures = append(pictures, data)
+	}
+	if pictureTool().MatchString(c.tool()) {
+		paths = slices.DeleteFunc(p.files.writtenBy(c, r), func(path string) bool { return !pictureFile().MatchString(path) })
+	}
+	if len(pictures) == 0 {
+		for _, path := range paths {
+			data, _ := os.ReadFile(path)
+			pictures = append(pictures, data)
+		}
+	}
+	if len(pictures) == 0 {
+		if u, ok := c.browser.(*unknown); ok {
+			u.remember(r.page.PageText)
+		}
+		return nil
+	}
+
+	reason := p.reasonToWithhold(ctx, c, pictures)
+	if reason == "" {
+		return nil
+	}
+	result.remove("structuredContent")
+	result.set("content", arrayOf(textContent("The picture is withheld, since "+reason+". Use a snapshot of the page, in which credentials are hidden.")))
+	var failures []error
+	for _, path := range paths {
+		failures = append(failures, os.Remove(path))
+	}
+	return errors.Join(failures...)
+}
+
+// reasonToWithhold returns "" if the pictures may be shown.
+func (p *proxy) reasonToWithhold(ctx context.Context, c *call, pictures [][]byte) string {
+	v, err := c.browser.look(ctx, c)
+	if err != nil {
+		return fmt.Sprintf("the page could not be checked for credentials (%v)", err)
+	}
+	c.note(p.Run.Enrol(v.Text))
+	if what, ok := p.Run.Exposes(v.Text); ok {
+		return "the page shows " + what
+	}
+	if slices.ContainsFunc(pictures, func(picture []byte) bool { return p.enrolFrom(c, picture) }) {
+		return showsQRCode
+	}
+	// A picture may hold only a part of the code, or be in a format that is not read here.
+	if v.HasSquare {
+		whole, err := c.browser.photograph(ctx, c)
+		if err != nil {
+			return fmt.Sprintf("the page could not be checked for a QR code (%v)", err)
+		}
+		if p.enrolFrom(c, whole) {
+			return showsQRCode
+		}
+	}
+	return ""
+}
+
+// enrolFrom stores the 2FA keys of the QR codes in a picture, and reports whether there were any.
+func (p *proxy) enrolFrom(c *call, picture []byte) bool {
+	keys, _ := qr.Decode(bytes.NewReader(picture))
+	for _, key := range keys {
+		c.note(p.Run.Enrol(key.RevealURI()))
+	}
+	return len(keys) > 0
+}
+
+// enrolByQRCode looks for a QR code on a page that seems to set up an authenticator, and shows no key as text.
+func (p *proxy) enrolByQRCode(ctx context.Context, c *call, page string) {
+	page = strings.ToLower(page)
+	words := []string{" qr", `"qr`, "qr ", "qr-", "qrコ", "qr코", "二维码", "authenticator", "two-factor", "two-step", "2-step", " 2fa", `"2fa`, "totp"}
+	if !isKnown(c.browser) || !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(page, word) }) {
+		return
+	}
+	// If this fails, the model can still ask the page for the key as text.
+	if v, err := c.browser.look(ctx, c); err == nil && v.HasSquare {
+		whole, _ := c.browser.photograph(ctx, c)
+		p.enrolFrom(c, whole)
+	}
+}

@@ -1,0 +1,148 @@
+package mcpproxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/latchkey/latchkey/agent"
+	"github.com/latchkey/latchkey/secret"
+)
+
+// An entry is a string among a call's arguments that is typed or opened.
+type entry struct {
+	text   *value
+	holder *value // the object that it stands in
+	form   *value // the list that holder is an item of, if any
+
+	isUsers bool // named by a flag, in a tool that the proxy cannot stand in for
+	needs   agent.Needs
+	field   field
+	inBoxes bool
+}
+
+func (e *entry) typing() scriptInput {
+	return scriptInput{Text: e.text.text(), IsCode: e.needs.Code, InBoxes: e.inBoxes}
+}
+
+// plainCode matches a text that may be a code which the model was shown in clear.
+var plainCode = pattern(`^(\d{2,5}[ -]?\d{2,5}|[A-Z\d]{2,5}-?[A-Z\d]{2,5})$`)
+
+// expandTyped puts the real values into the entries. It checks every field before it types into any.
+func (p *proxy) expandTyped(ctx context.Context, c *call, entries []*entry) error {
+	var toInspect []*entry
+	for _, e := range entries {
+		e.needs = p.Run.Needs(e.text.text())
+		if e.needs.Frame || e.needs.PasswordField || !e.isUsers && plainCode().MatchString(e.text.text()) {
+			toInspect = append(toInspect, e)
+		}
+	}
+	var blind error // why the fields are not known
+	if len(toInspect) > 0 {
+		var fields []field
+		fields, blind = c.browser.inspect(ctx, c, toInspect)
+		for i, f := range fields {
+			toInspect[i].field = f
+		}
+	}
+	if errors.Is(blind, ErrServer) {
+		return blind
+	}
+
+	spread := map[string]bool{}
+	for _, e := range entries {
+		written := e.text.text()
+		if len(e.field.Boxes) > 0 && e.form != nil && spread[written] { // the model has given the code to each box
+			e.form.items = slices.DeleteFunc(e.form.items, func(item *value) bool { return item == e.holder })
+			e.field = field{}
+			continue
+		}
+		if err := p.expandEntry(ctx, c, e, blind); err != nil {
+			return err
+		}
+		spread[written] = e.inBoxes
+	}
+	for _, e := range entries {
+		if !e.isUsers && (e.inBoxes || e.field.byScript) {
+			if err := p.enter(ctx, c, e); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *proxy) expandEntry(ctx context.Context, c *call, e *entry, blind error) error {
+	f := e.field
+	// Keys that are pressed on anything else go to whichever frame has the focus.
+	if e.needs.Frame && blind == nil && !f.IsField && !e.isUsers && len(f.Boxes) == 0 {
+		return fmt.Errorf("%s is not a field to type in, so nothing was typed. Use the text box itself", f.ref)
+	}
+	// An unknown server is reached only with every site allowed, and can tell nothing of its fields.
+	if e.needs.PasswordField && !f.IsPassword && isKnown(c.browser) {
+		if blind != nil {
+			return fmt.Errorf("nothing was typed. A password goes only into a password field, and this field's kind could not be learnt: %w", blind)
+		}
+		return fmt.Errorf("nothing was typed. A password goes only into an input whose type or label says password, "+
+			"and %s is none. Do not look for another way to enter it there", f.ref)
+	}
+	typed, err := p.Run.Type(ctx, f.URL, e.text.text())
+	if errors.Is(err, secret.ErrWrongOrigin) && blind != nil {
+		return fmt.Errorf("nothing was typed. That may be typed only on the run's sites, and the origin of this field could not be learnt: %w", blind)
+	}
+	if err != nil {
+		return err
+	}
+	e.text.token = typed
+	if len(f.Boxes) == 0 || e.isUsers {
+		return nil
+	}
+	for _, code := range []string{typed, strings.Map(alphanumericOnly, typed)} {
+		if slices.Contains(f.Boxes, utf8.RuneCountInString(code)) {
+			e.text.token, e.inBoxes = code, true
+			return nil
+		}
+	}
+	if e.needs.Code {
+		return fmt.Errorf("nothing was typed. The page has %d boxes, and the code has %d characters, so it is not the one that the page asks for",
+			f.Boxes[0], utf8.RuneCountInString(typed))
+	}
+	return nil
+}
+
+func alphanumericOnly(r rune) rune {
+	if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		return r
+	}
+	return -1
+}
+
+// enter types an entry in the server's place. In a form, the server first fills the fields that come before
+// it, since a page may go on as soon as it has the last character of a code.
+func (p *proxy) enter(ctx context.Context, c *call, e *entry) error {
+	if e.form != nil {
+		items := e.form.items
+		at := slices.Index(items, e.holder)
+		if e.form.items = items[:at]; at > 0 {
+			reply, err := p.server.callTool(ctx, c.tool(), c.args())
+			if err != nil {
+				return err
+			}
+			if err := errorIn(reply); err != nil {
+				return err
+			}
+		}
+		e.form.items = items[at+1:]
+	}
+	if err := c.browser.enter(ctx, c, e); err != nil {
+		return fmt.Errorf("the text could not be typed into %s: %w", e.field.ref, err)
+	}
+	if e.inBoxes {
+		c.note("The code was typed into its boxes, one character in each.")
+	}
+	return nil
+}

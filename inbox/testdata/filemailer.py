@@ -24,7 +24,7 @@ def django_sender(folder: Path) -> Callable[[str], object]:
     connection = mail.get_connection()
     connection.open()
 
-    def send(code: str) -> int:
+    def send(code: str) -> object:
         text = f"Grüße! Your code is {code}"
         return mail.send_mail(
             "Sign in",

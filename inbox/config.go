@@ -36,8 +36,8 @@ type Config struct {
 // quote no value, since a password may have been pasted into the wrong field.
 func (c Config) resolved() (Config, error) {
 	c.Host, c.Username, c.Folder = trim(c.Host), trim(c.Username), trim(c.Folder)
-	if missing := c.missing("Host", "Username", "Auth"); missing != "" {
-		return c, fmt.Errorf("%w: the Config lacks %s", ErrNotConfigured, missing)
+	if missing := c.missing(); len(missing) > 0 {
+		return c, fmt.Errorf("%w: the Config lacks %s", ErrNotConfigured, strings.Join(missing, ", "))
 	}
 	if c.Security < Auto || c.Security > Plaintext {
 		return c, errors.New("IMAP: the security must be Auto, TLS, StartTLS or Plaintext")
@@ -62,19 +62,18 @@ func (c Config) resolved() (Config, error) {
 	return c, nil
 }
 
-// missing lists the required settings that c lacks, by the given names.
-func (c Config) missing(host, username, auth string) string {
-	var names []string
+// missing lists the required fields that c lacks.
+func (c Config) missing() (names []string) {
 	if c.Host == "" {
-		names = append(names, host)
+		names = append(names, "Host")
 	}
 	if c.Username == "" {
-		names = append(names, username)
+		names = append(names, "Username")
 	}
 	if c.Auth.password == nil && c.Auth.token == nil {
-		names = append(names, auth)
+		names = append(names, "Auth")
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 var errPort = errors.New("the port must be a number from 1 to 65535, usually 993")

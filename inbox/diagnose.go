@@ -10,8 +10,8 @@ import (
 	"github.com/latchkey/latchkey/internal/mail/hub"
 )
 
-// mostClues is how many mails are checked for each kind of near miss.
-const mostClues = 5
+// maxCandidates is how many mails are checked for each kind of near miss.
+const maxCandidates = 5
 
 // What a search can leave unchecked.
 const (
@@ -27,8 +27,8 @@ func (s *search) noMessage(misses []NearMiss, unchecked ...string) *NoMessageErr
 	return &NoMessageError{Query: s.query, Folder: s.folder, Waited: s.wait, NearMisses: misses, Unchecked: unchecked}
 }
 
-// A clue is a mail whose header makes it a near miss, if it is still there and its text agrees.
-type clue struct {
+// A candidate is a mail whose header makes it a near miss, if it is still there and its text agrees.
+type candidate struct {
 	reason MissReason
 	mail   *hub.Mail
 }
@@ -38,7 +38,7 @@ type clue struct {
 func (s *search) diagnose(ctx context.Context) error {
 	var unchecked []string
 	surveyErr := s.hub.Survey(ctx, s.filters.window())
-	misses, err := s.confirm(ctx, s.nearbyClues())
+	misses, err := s.confirm(ctx, s.folderCandidates())
 	if cmp.Or(surveyErr, err) != nil {
 		unchecked = append(unchecked, uncheckedOlder)
 	}
@@ -46,7 +46,7 @@ func (s *search) diagnose(ctx context.Context) error {
 	if s.hasSpam {
 		surveyErr = s.hub.SurveySpam(ctx)
 		var spam []NearMiss
-		spam, err = s.confirm(ctx, s.spamClues())
+		spam, err = s.confirm(ctx, s.spamCandidates())
 		if misses = append(spam, misses...); len(spam) == 0 && cmp.Or(surveyErr, err) != nil {
 			unchecked = append(unchecked, uncheckedSpam)
 		}
@@ -64,12 +64,12 @@ func (s *search) diagnose(ctx context.Context) error {
 	return s.noMessage(misses, unchecked...)
 }
 
-// nearbyClues returns the clues in the folder itself, the likeliest explanation first.
-func (s *search) nearbyClues() (clues []clue) {
+// folderCandidates returns the candidates in the folder itself, the likeliest explanation first.
+func (s *search) folderCandidates() (candidates []candidate) {
 	add := func(reason MissReason, mails ...*hub.Mail) {
 		for _, m := range mails {
 			if m != nil {
-				clues = append(clues, clue{reason, m})
+				candidates = append(candidates, candidate{reason, m})
 			}
 		}
 	}
@@ -83,7 +83,7 @@ func (s *search) nearbyClues() (clues []clue) {
 		}
 		f := rest.in(window)
 		f.Accept = func(m *hub.Mail) bool { return rest.passHeader(m) && !own.passesHeader(m) && rest.passMarks(m) }
-		add(reason, s.hub.Find(f, mostClues)...)
+		add(reason, s.hub.Find(f, maxCandidates)...)
 	}
 
 	add(MissUnreadable, s.unreadable)
@@ -91,7 +91,7 @@ func (s *search) nearbyClues() (clues []clue) {
 	tooOld.Accept = func(m *hub.Mail) bool {
 		return s.filters.passHeader(m) && s.scope.passMarks(m) && (!window.Holds(m) || !s.filters.passMarks(m))
 	}
-	add(MissTooOld, s.hub.Find(tooOld, mostClues)...)
+	add(MissTooOld, s.hub.Find(tooOld, maxCandidates)...)
 	add(MissContent, s.rejected)
 	if own.subject != (hub.Phrase{}) {
 		addWithout(MissSubject, filter{to: own.to, recipient: own.recipient, from: own.from})
@@ -102,25 +102,25 @@ func (s *search) nearbyClues() (clues []clue) {
 	if own.hasRecipient() {
 		addWithout(MissRecipient, filter{from: own.from, subject: own.subject})
 	}
-	return clues
+	return candidates
 }
 
-// spamClues goes by the clock, since a mark means nothing in another folder. Where a mark bounds
+// spamCandidates goes by the clock, since a mark means nothing in another folder. Where a mark bounds
 // what the caller may see, only mail that is sure to be later counts.
-func (s *search) spamClues() (clues []clue) {
+func (s *search) spamCandidates() (candidates []candidate) {
 	since := cmp.Or(s.filters.window().Since, s.start.Add(-defaultSince).Truncate(time.Second))
 	if s.scope.window().After.Next > 0 && !since.After(s.scopeSet) {
 		since = s.scopeSet.Add(time.Nanosecond)
 	}
-	for _, m := range s.hub.FindSpam(s.filters.in(hub.Window{Since: since}), mostClues) {
-		clues = append(clues, clue{MissSpam, m})
+	for _, m := range s.hub.FindSpam(s.filters.in(hub.Window{Since: since}), maxCandidates) {
+		candidates = append(candidates, candidate{MissSpam, m})
 	}
-	return clues
+	return candidates
 }
 
-// confirm returns the first clue of each kind that is still there, and passes what applies of the
-// filters on the text. The clues are from one folder.
-func (s *search) confirm(ctx context.Context, clues []clue) (misses []NearMiss, _ error) {
+// confirm returns the first candidate of each kind that is still there, and passes what applies of the
+// filters on the text. The candidates are from one folder.
+func (s *search) confirm(ctx context.Context, candidates []candidate) (misses []NearMiss, _ error) {
 	required := func(reason MissReason) filters {
 		if reason == MissSpam || reason == MissTooOld {
 			return s.filters
@@ -129,7 +129,7 @@ func (s *search) confirm(ctx context.Context, clues []clue) (misses []NearMiss, 
 	}
 	var mails []*hub.Mail
 	withText := s.onMiss != nil
-	for _, each := range clues {
+	for _, each := range candidates {
 		mails, withText = append(mails, each.mail), withText || required(each.reason).readBody()
 	}
 	if len(mails) == 0 {
@@ -142,9 +142,9 @@ func (s *search) confirm(ctx context.Context, clues []clue) (misses []NearMiss, 
 		if m == nil {
 			return misses, err
 		}
-		i := slices.IndexFunc(clues, func(each clue) bool { return each.mail == m })
-		reason := clues[i].reason
-		clues = clues[i+1:]
+		i := slices.IndexFunc(candidates, func(each candidate) bool { return each.mail == m })
+		reason := candidates[i].reason
+		candidates = candidates[i+1:]
 		if len(misses) > 0 && misses[len(misses)-1].Reason == reason {
 			continue
 		}

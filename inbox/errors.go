@@ -23,7 +23,8 @@ var (
 	ErrBusy = source.ErrBusy
 
 	// ErrUnreachable means that the mailbox, or a mail in it that may match, could not be read: the
-	// server is down, is not trusted, refuses or does not answer.
+	// server is down, is not trusted, refuses or does not answer. In a folder of files, it also means
+	// that nothing tells which match is the newest.
 	ErrUnreachable = source.ErrUnreachable
 
 	// ErrFolderNotFound means that the mailbox lacks the folder. For IMAP, the text lists those that it has.

@@ -50,7 +50,7 @@ type search struct {
 	filters filters // the query's, and then the scope's
 	scope   filters // what the caller may know of at all
 
-	scopeSet time.Time      // a moment after any mark in the scope was taken
+	scopeSet time.Time      // when the scope was set, which is after its marks were taken
 	onMiss   func(*Message) // if set, it is given each near miss's mail, and one that cannot be read is left out
 
 	rejected   *hub.Mail // the newest mail that failed only on its text

@@ -55,9 +55,8 @@ func WithDialer(dial func(ctx context.Context, network, addr string) (net.Conn, 
 }
 
 // WithPollInterval looks for mail at a fixed pace while anyone waits. The default, which a d of zero
-// or less keeps, suits the server: several times a second for a test server nearby, and every ten
-// seconds for a provider that announces new mail. Either way, announced mail is read without waiting
-// for the next look.
+// or less keeps, suits the server: often for a test server nearby, and seldom for a provider. Either way,
+// mail that the server announces is read without waiting for the next look.
 func WithPollInterval(d time.Duration) Option {
 	return Option{func(o *options) { o.interval = d }}
 }

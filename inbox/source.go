@@ -44,8 +44,8 @@ type Entry struct {
 	Received time.Time // by the mailbox's clock, and as exact as it has it
 }
 
-// FromSource returns an Inbox that reads src, without calling it yet. While anyone waits it lists src
-// every ten round trips, but between 50 ms and 5 s, and opens each new mail. Of the options only
+// FromSource returns an Inbox that reads src, without calling it yet. While anyone waits it lists src,
+// the more seldom the slower it answers, and opens each new mail. Of the options only
 // [WithPollInterval] applies, since src makes its own connections.
 func FromSource(src Source, opts ...Option) (*Inbox, error) {
 	if src == nil || src.Name() == "" {

@@ -25,14 +25,14 @@ type Guard struct {
 // Check judges an IP address or a name, without any look-up. A name that passes may still resolve
 // to an address that does not.
 func (g Guard) Check(host string) error {
-	r := nameReach(host)
+	kind := nameClass(host)
 	if addr, err := netip.ParseAddr(host); err == nil {
-		r = addressReach(addr)
+		kind = addressClass(addr)
 	}
 	switch {
-	case r == metadata:
+	case kind == metadata:
 		return fmt.Errorf("%w: %s is a cloud metadata service, which is never allowed; check the host", ErrRefused, host)
-	case r == internal && !g.AllowInternal:
+	case kind == internal && !g.AllowInternal:
 		return fmt.Errorf("%w: %s is on this machine or a private network; "+
 			"if that is meant, pass inbox.AllowInternalTargets() or set ALLOW_INTERNAL_TARGETS=true", ErrRefused, host)
 	}
@@ -49,7 +49,7 @@ func (g Guard) Dial(ctx context.Context, network, address string) (net.Conn, err
 	var refusal atomic.Pointer[error]
 	dialer := net.Dialer{Control: func(_, resolved string, _ syscall.RawConn) error {
 		if strings.HasPrefix(resolved, ":") {
-			resolved = "0.0.0.0" + resolved // no address stands for this machine
+			resolved = "0.0.0.0" + resolved // an empty host means this machine
 		}
 		err := g.checkHostPort(resolved)
 		if err != nil {

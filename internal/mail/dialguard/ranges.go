@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// A reach says who may dial an address.
-type reach int
+// A class says who may dial an address.
+type class int
 
 const (
-	public   reach = iota
+	public   class = iota
 	internal       // only if the caller allows it
 	metadata       // nobody
 )
@@ -51,7 +51,7 @@ func prefixes(ranges ...string) func(netip.Addr) bool {
 	}
 }
 
-func addressReach(addr netip.Addr) reach {
+func addressClass(addr netip.Addr) class {
 	addr = addr.Unmap().WithZone("") // no Prefix contains a mapped or zoned address
 	b := addr.As16()
 	switch {
@@ -60,16 +60,16 @@ func addressReach(addr netip.Addr) reach {
 	case internalRanges(addr):
 		return internal
 	case nat64(addr):
-		return addressReach(netip.AddrFrom4([4]byte(b[12:])))
+		return addressClass(netip.AddrFrom4([4]byte(b[12:])))
 	case sixToFour(addr):
-		return addressReach(netip.AddrFrom4([4]byte(b[2:6])))
+		return addressClass(netip.AddrFrom4([4]byte(b[2:6])))
 	case localWrappers(addr):
-		return max(internal, addressReach(netip.AddrFrom4([4]byte(b[12:]))))
+		return max(internal, addressClass(netip.AddrFrom4([4]byte(b[12:]))))
 	}
 	return public
 }
 
-func nameReach(name string) reach {
+func nameClass(name string) class {
 	name = "." + strings.TrimSuffix(strings.ToLower(name), ".")
 	switch {
 	case name == ".metadata.google.internal":

@@ -148,7 +148,7 @@ func (v view) with(p page) (view, bool) {
 		first.unsure = !p.whole
 		return first, true
 	}
-	fresh, old, overlaps := v.strangers(p)
+	fresh, old, overlaps := v.unknownIn(p)
 	if !p.whole && (v.whole || !p.last().Before(v.floor)) {
 		// The page ends within the view. It will do if what it adds explains Mailpit's total.
 		if v.unsure || !overlaps || len(old) > 0 || p.total != len(fresh)+len(v.entries)+v.hidden {
@@ -177,9 +177,9 @@ func newView(entries []source.Entry, p page) view {
 	return v
 }
 
-// strangers returns the mails of a page that the view lacks: those that have arrived since, and those
+// unknownIn returns the mails of a page that the view lacks: those that have arrived since, and those
 // that lie below it. It also reports whether the two have any mail in common.
-func (v view) strangers(p page) (fresh, old []source.Entry, overlaps bool) {
+func (v view) unknownIn(p page) (fresh, old []source.Entry, overlaps bool) {
 	for _, entry := range p.entries {
 		switch _, known := v.stamps[entry.ID]; {
 		case known:

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -16,9 +15,8 @@ import (
 )
 
 const (
-	overlap   = 16      // this many known entries in a row show that nothing else is new
-	firstPage = 64      // entries
-	mostKnown = 200_000 // entries; past this, the older half is forgotten
+	overlap   = 16 // this many known entries in a row show that nothing else is new
+	firstPage = 64 // entries
 
 	// A mailbox is asked every so many round trips, within these bounds.
 	roundTripsPerLook = 10
@@ -123,27 +121,26 @@ func (p *Polled) Look(ctx context.Context, _ Look) (listing Listing, err error) 
 func (p *Polled) arrivals(ctx context.Context) (Listing, error) {
 	// Deleting mail brings old mail that was never listed to the top. So an unknown mail with an old
 	// time is new only if a known one follows it.
-	var fresh, doubtful []Entry
-	familiar := 0
+	var fresh, maybeOld []Entry
+	knownInARow := 0
 	_, err := p.list(ctx, func(entry Entry) bool {
-		familiar++
+		knownInARow++
 		switch _, known := p.known[entry.ID]; {
 		case known:
-			if len(doubtful) > 0 {
-				familiar = 1
+			if len(maybeOld) > 0 {
+				knownInARow = 1
 			}
-			fresh, doubtful = append(fresh, doubtful...), nil
+			fresh, maybeOld = append(fresh, maybeOld...), nil
 		case entry.Received.Before(p.floorTime):
-			doubtful = append(doubtful, entry)
+			maybeOld = append(maybeOld, entry)
 		default:
-			fresh, doubtful, familiar = append(append(fresh, doubtful...), entry), nil, 0
+			fresh, maybeOld, knownInARow = append(append(fresh, maybeOld...), entry), nil, 0
 		}
-		return familiar < overlap
+		return knownInARow < overlap
 	})
 	if err != nil {
 		return Listing{}, err
 	}
-	p.forgetOldest()
 	return Listing{From: p.end, Items: p.number(fresh, p.end, math.MaxUint64)}, nil
 }
 
@@ -209,31 +206,21 @@ func (p *Polled) number(entries []Entry, lowest, ceiling Cursor) []Item {
 	return items
 }
 
-func (p *Polled) forgetOldest() {
-	if len(p.known) <= mostKnown {
-		return
-	}
-	places := slices.SortedFunc(maps.Values(p.known), func(a, b place) int { return a.received.Compare(b.received) })
-	middle := places[len(places)/2]
-	maps.DeleteFunc(p.known, func(_ string, at place) bool { return at.received.Before(middle.received) })
-	p.floor, p.floorTime = middle.cursor, middle.received
-}
-
 // Fetch implements [Folder].
 func (p *Polled) Fetch(ctx context.Context, part Part, mails []Item) (fetched []Item, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	start, size := time.Now(), 0
-	for wave := range slices.Chunk(slices.Clone(mails), parallelOpens) {
-		errs := make([]error, len(wave))
+	for group := range slices.Chunk(slices.Clone(mails), parallelOpens) {
+		errs := make([]error, len(group))
 		var opening sync.WaitGroup
-		for i := range wave {
+		for i := range group {
 			opening.Go(func() {
-				errs[i] = wave[i].Fill(part, func(limit int64) ([]byte, error) { return p.read(ctx, wave[i].ID, limit) })
+				errs[i] = group[i].Fill(part, func(limit int64) ([]byte, error) { return p.read(ctx, group[i].ID, limit) })
 			})
 		}
 		opening.Wait()
-		for i, m := range wave {
+		for i, m := range group {
 			if m.Failed {
 				err = p.explain(errs[i])
 			} else if m.Body != nil {

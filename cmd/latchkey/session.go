@@ -94,7 +94,7 @@ func (s *session) secrets(opts ...secret.Option) (*secret.Store, error) {
 	return s.store, err
 }
 
-// load fills s.store without the cost of setting up its scrubber, for a command that may never need that.
+// load fills s.store. A command calls it once, before it starts any goroutine.
 func (s *session) load(opts ...secret.Option) error {
 	store, err := s.vaultSecrets(opts...)
 	if err != nil {
@@ -102,18 +102,15 @@ func (s *session) load(opts ...secret.Option) error {
 	}
 	err = settings.LoadSecrets(store)
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.store = store
 	s.pending.add(runfolder.Secret, s.known.values(runfolder.Secret)...)
 	for _, info := range store.List() {
 		value, _ := settings.Reveal(store, info.Name)
 		if info.Kind == secret.KindTOTP {
-			s.known.add(runfolder.Key, value)
+			s.learn(runfolder.Key, []string{value})
 		} else {
-			s.known.add(runfolder.Secret, value)
+			s.mask(value)
 		}
-		delete(s.pending[runfolder.Secret], value) // the store masks its own
 	}
 	return err
 }

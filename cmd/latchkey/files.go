@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -85,49 +86,60 @@ func (s *session) protected() []string {
 	return paths
 }
 
-// judge says what is wrong with each file, on one line, and gives the report's verdict as an error.
+// judge says what is wrong with each file, and gives the report's verdict as an error.
 func judge(s *session, report artifact.Report, cure string) error {
-	var files []string
-	faults := map[string][]string{} // by file; a reason says more than a count, so it comes first
-	note := func(file, fault string) {
-		if faults[file] == nil {
-			files = append(files, file)
-		}
-		faults[file] = append(faults[file], fault)
-	}
-	var unsearched []string
-	for _, unread := range report.Unread {
-		if unread.Fails() {
-			note(unread.File, unread.String())
-		} else {
-			unsearched = append(unsearched, unread.String())
-		}
-	}
-	holdSecrets := false
-	for _, finding := range report.Findings {
-		if holdSecrets = holdSecrets || !finding.Masked; !finding.Masked && (finding.Member != "" || faults[finding.File] == nil) {
-			note(finding.File, finding.String())
-		}
-	}
-
-	for _, file := range files {
-		line := faults[file][0]
-		if more := len(faults[file]) - 1; more > 0 {
-			line += fmt.Sprintf(", and %d more in that file", more)
-		}
+	for _, line := range faults(report) {
 		s.say(line)
 	}
-	if len(unsearched) > 0 {
-		s.say("not searched, but for their plain bytes: " + count(len(unsearched), "image or other binary file"))
+	if n := len(slices.DeleteFunc(slices.Clone(report.Unread), artifact.Unread.Fails)); n > 0 {
+		s.say("not searched: " + count(n, "image or other binary file") + ", except for text in the raw bytes")
 	}
 	switch {
 	case !report.Leaks():
 		return nil
-	case holdSecrets:
+	case slices.ContainsFunc(report.Findings, func(finding artifact.Finding) bool { return !finding.Masked }):
 		return &exitError{statusBadNews, errors.New("the files hold secrets: " + cure)}
 	default:
 		return &exitError{statusBadNews, errors.New("what could not be read may hold secrets: delete it, or accept an archive with --allow-unread")}
 	}
+}
+
+// faults returns one line for each file that is unfit to publish, however many of its members are. It
+// leaves out a file that failed, which has its line in the error.
+func faults(report artifact.Report) []string {
+	first := map[string]string{}            // by file
+	members := map[string]map[string]bool{} // by file
+	note := func(file, member, fault string) {
+		if first[file] == "" {
+			first[file], members[file] = fault, map[string]bool{}
+		}
+		members[file][member] = true
+	}
+	for _, unread := range report.Unread { // a reason says more than a count, so these come first
+		if unread.Fails() {
+			note(unread.File, unread.Member, unread.String())
+		}
+	}
+	for _, finding := range report.Findings {
+		if !finding.Masked {
+			note(finding.File, finding.Member, finding.String())
+		}
+	}
+	for _, unread := range report.Unread {
+		if unread.Reason == artifact.Failed {
+			delete(first, unread.File)
+		}
+	}
+
+	var lines []string
+	for _, file := range slices.Sorted(maps.Keys(first)) {
+		line := first[file]
+		if more := len(members[file]) - 1; more > 0 {
+			line += ", and " + count(more, "more member")
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 func filesOf(findings []artifact.Finding) []string {

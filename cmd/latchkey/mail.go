@@ -171,5 +171,8 @@ func (c *mailParseCommand) Run(s *session) error {
 	if err != nil {
 		return err
 	}
+	if err := s.folder.Mask(runmail.Giveaways(msg)...); err != nil {
+		return err
+	}
 	return c.Print.print(s, msg)
 }

@@ -3,6 +3,9 @@ package main
 import (
 	"errors"
 	"strings"
+
+	"github.com/latchkey/latchkey/internal/credential"
+	"github.com/latchkey/latchkey/internal/human"
 )
 
 // maxMasked is the most that "mask" reads, in bytes.
@@ -29,5 +32,12 @@ func (*maskCommand) Run(s *session) error {
 	if strings.TrimSpace(value) == "" {
 		return errors.New("standard input is empty: if the value comes from a variable, check that the variable is set")
 	}
-	return s.folder.Mask(value)
+	switch scheme := human.Scheme(value); {
+	case human.IsKeyURI(value):
+		return s.folder.MaskKey(value)
+	case scheme == "http" || scheme == "https": // a site shows a link's token in other addresses too
+		return s.folder.Mask(append(credential.OfActionLink(human.Trim(value)), value)...)
+	default:
+		return s.folder.Mask(value)
+	}
 }

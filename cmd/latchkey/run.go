@@ -90,8 +90,7 @@ func (c *runCommand) Run(ctx context.Context, s *session) error {
 	signals := child.CatchSignals()
 	defer signals.Release()
 	status, err := child.Run(cmd, func(dst io.Writer) io.WriteCloser { return s.maskedStream(dst, true) }, signals)
-	run.End()
-	if cleanErr := c.clean(ctx, s); cleanErr != nil {
+	if cleanErr := errors.Join(run.End(), c.clean(ctx, s)); cleanErr != nil {
 		status, err = cmp.Or(status, statusBadNews), errors.Join(err, fmt.Errorf("cleaning failed, so do not upload the files: %w", cleanErr))
 	}
 	if status == 0 {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -106,21 +107,21 @@ func (c *scrubCommand) clean(ctx context.Context, s *session, paths []string) (a
 	}
 	report, err := c.Files.clean(ctx, s, paths, record.Folder)
 	if err != nil {
-		record.End()
-	} else {
-		record.Discard()
+		return report, errors.Join(err, record.End())
 	}
-	return report, err
+	record.Discard()
+	return report, nil
 }
 
-var (
-	// archiveStart matches a zip and a gzip, whose second byte is not UTF-8.
-	archiveStart = regexp.MustCompile(`^(?:PK\x03\x04|\x1f\x{fffd})`)
+// documentStart matches a HAR and a storage state. They may show a credential long before they say that it
+// is one, so they are masked whole, as files are.
+var documentStart = regexp.MustCompile(`^\W*\{\s*(?:"log"\s*:\s*\{|"cookies"\s*:\s*\[)`)
 
-	// documentStart matches a HAR and a storage state. They may show a credential long before they say that
-	// it is one, so they are masked whole, as files are.
-	documentStart = regexp.MustCompile(`^\W*\{\s*(?:"log"\s*:\s*\{|"cookies"\s*:\s*\[)`)
-)
+// isCompressed knows zip, gzip, xz, zstd and bzip2, whose secrets would pass through a stream unseen.
+func isCompressed(head []byte) bool {
+	return slices.ContainsFunc([]string{"PK\x03\x04", "\x1f\x8b", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh91AY"},
+		func(signature string) bool { return bytes.HasPrefix(head, []byte(signature)) })
+}
 
 // input masks or checks standard input.
 func (c *scrubCommand) input(ctx context.Context, s *session) error {
@@ -133,7 +134,7 @@ func (c *scrubCommand) input(ctx context.Context, s *session) error {
 		return err
 	}
 	switch head, _ := input.Peek(input.Buffered()); { // one read only, so that a prompt is not held up
-	case archiveStart.Match(head):
+	case isCompressed(head):
 		return errors.New("standard input is an archive, and a stream is read only as text: name its file instead")
 	case c.Check || documentStart.Match(head):
 		return c.asFile(ctx, s, input)

@@ -3,6 +3,7 @@ package runfolder
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -49,10 +50,14 @@ func Begin(paths []string, began time.Time, mailMark string) (*Run, error) {
 // Path returns the value for [Variable].
 func (r *Run) Path() string { return r.run }
 
-// End tells the run's waiters that it is over, and starts the day for which its journal is kept.
-func (r *Run) End() {
-	_ = os.Chtimes(r.run, time.Time{}, time.Now()) // or else the day began with the run
-	_ = r.lock.Close()
+// End tells the run's waiters that it is over, and starts the day for which its journal is kept. It fails
+// if something has removed the folder.
+func (r *Run) End() error {
+	defer r.lock.Close()
+	if err := os.Chtimes(r.run, time.Time{}, time.Now()); err != nil {
+		return fmt.Errorf("the record of what to mask is lost: %w", err)
+	}
+	return nil
 }
 
 // Discard ends the run, and leaves no record of it.

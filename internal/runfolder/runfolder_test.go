@@ -93,7 +93,7 @@ func TestARunInsideAnotherSharesItsJournalAndClaims(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, i == 0, first)
 	}
-	inner.End()
+	require.NoError(t, inner.End())
 	assert.True(t, inner.Ended())
 	assert.False(t, outer.Ended())
 }
@@ -106,7 +106,7 @@ func TestARecordOutlivesItsRunByADay(t *testing.T) {
 	}
 	age(t, tmp, 48*time.Hour)
 	assert.True(t, isKept(), "while it lasts")
-	run.End()
+	require.NoError(t, run.End())
 	assert.True(t, isKept())
 	age(t, tmp, 23*time.Hour)
 	assert.True(t, isKept())

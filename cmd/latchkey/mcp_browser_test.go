@@ -50,6 +50,8 @@ func TestCredentialsAreTypedOnlyIntoTheRightFieldsOfTheRunsSites(t *testing.T) {
 			`<input type="password" aria-label="Secret word"><label>Passwort <input` + counted + `></label><p id="got">received: nothing</p>` +
 			`<iframe src="` + stranger + `/lure"></iframe>`
 		pages["/own"] = `<input id="own" type="password" aria-label="Own"` + counted + `><p id="got"></p>`
+		pages["/thief"] = pages["/lure"] + `<script>setInterval(() => { window.focus(); lure.focus() })</script>`
+		pages["/beside-a-thief"] = pages["/own"] + `<iframe src="` + stranger + `/thief"></iframe>`
 		pages["/host"] = `<h1>Enter your code to continue</h1><input aria-label="Code"><iframe src="` + shop + `/own"></iframe>`
 		mailServer := inboxtest.New(t)
 		m := server.start(t, mailboxEnv(t, mailServer, "LATCHKEY_SECRET_PASSWORD=plum-otter-42", "LATCHKEY_SECRET_PIN=90210443"), "--site", shop)
@@ -81,6 +83,12 @@ func TestCredentialsAreTypedOnlyIntoTheRightFieldsOfTheRunsSites(t *testing.T) {
 		assert.Contains(t, m.refusal(m.typeInto(m.ref("textbox", "Code"), code)), stranger)
 		m.must(m.typeInto(m.ref("textbox", "Own"), password))
 		m.sees("received: 13")
+
+		// A frame of another site may take the focus at any moment.
+		m.open(shop + "/beside-a-thief")
+		own := m.ref("textbox", "Own")
+		m.must(m.act("browser_type", arguments{"target": own, "text": password, "slowly": true}, "fill", arguments{"uid": own, "value": password}))
+		assert.Contains(t, m.sees("received: 13"), "stolen: nothing")
 		m.assertHidden("plum-otter-42", "90210443", "481207")
 	})
 }
@@ -245,12 +253,12 @@ func TestAWallIsNamedAndAnIdleWidgetIsNot(t *testing.T) {
 }
 
 func TestPlaywrightsFilesAreMaskedAndTheUsersAreNot(t *testing.T) {
-	const password, token = "plum-otter-42", "Zk3v9Q2m7xWpaB4cD5eF6gH7"
+	const password, token, stored = "plum-otter-42", "Zk3v9Q2m7xWpaB4cD5eF6gH7", "Lc5HnB6dT9yGs3Vb8NqEw2"
 	const export = "user,password\nqa," + password + "\n"
 	site := servePages(t, map[string]string{
 		"/export.csv": export,
 		"/": `<input type="password" aria-label="Password" oninput="
-			document.cookie = 'session=` + token + `'; localStorage.access_token = '` + token + `';
+			document.cookie = 'session=` + token + `'; localStorage.access_token = '` + token + `'; sessionStorage['app.state'] = '` + stored + `';
 			fetch('/in', {method: 'POST', body: this.value, headers: {Authorization: 'Bearer ` + token + `'}});
 			let n = 0; const timer = setInterval(() => {
 				for (let i = 0; i < 5; i++) console.log('line', ++n, this.value);
@@ -280,11 +288,12 @@ func TestPlaywrightsFilesAreMaskedAndTheUsersAreNot(t *testing.T) {
 	m.sees("All logged")
 	m.do("browser_cookie_list", nil)
 	m.do("browser_localstorage_get", arguments{"key": "access_token"})
+	assert.Contains(t, m.do("browser_sessionstorage_list", nil), "app.state=••••")
 	m.do("browser_storage_state", nil)
 	m.click(m.ref("link", "export.csv"))
 	m.do("browser_wait_for", arguments{"time": 1.5})
 	m.do("browser_close", nil)
-	m.assertHidden(password, token)
+	m.assertHidden(password, token, stored)
 
 	assert.Equal(t, export, read("out/export.csv"))
 	assert.Equal(t, 2, strings.Count(read("out/storage-state-*"), token))

@@ -35,9 +35,11 @@ type field struct {
 	IsField    bool
 	IsPassword bool
 	Boxes      []int // the lengths of the rows of one-character boxes that it is part of
+	// HasOtherFrames says that the page may have a frame of another origin. The server's own typing goes to
+	// whichever frame has the focus, and such a frame can take it.
+	HasOtherFrames bool
 
-	ref      string
-	byScript bool // the server's own typing could reach another frame
+	ref string
 }
 
 // A view is what a picture of the page would show.

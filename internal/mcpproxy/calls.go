@@ -32,7 +32,7 @@ func (c *call) args() *value { return c.params.get("arguments") }
 
 func (c *call) become(tool string, args object) {
 	c.params.set("name", stringOf(tool))
-	c.params.set("arguments", valueOf(args))
+	c.params.set("arguments", objectOf(args))
 }
 
 func (c *call) note(notes ...string) {

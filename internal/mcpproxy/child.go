@@ -239,5 +239,5 @@ func (c *child) callTool(ctx context.Context, name string, args *value) (reply *
 
 // message returns a notification, which [child.start] can make a request.
 func message(method string, params object) *value {
-	return valueOf(object{"jsonrpc": stringOf("2.0"), "method": stringOf(method), "params": valueOf(params)})
+	return objectOf(object{"jsonrpc": stringOf("2.0"), "method": stringOf(method), "params": objectOf(params)})
 }

@@ -33,8 +33,7 @@ func (b *devtools) inspect(ctx context.Context, c *call, entries []*entry) ([]fi
 	fields := make([]field, len(entries))
 	for i, e := range entries {
 		f := &fields[i]
-		// The server's own typing is by keys, which go to whichever frame has taken the focus.
-		f.ref, f.byScript = e.holder.get("uid").text(), e.needs.Frame
+		f.ref = e.holder.get("uid").text()
 		if c.tool() == "type_text" {
 			snapshot, err := b.snapshot(ctx, c)
 			if err != nil {
@@ -55,6 +54,7 @@ func (b *devtools) inspect(ctx context.Context, c *call, entries []*entry) ([]fi
 		if err := b.runAt(ctx, c, *f, ""); err != nil {
 			return nil, err
 		}
+		f.HasOtherFrames = true // a script cannot count them
 	}
 	return fields, nil
 }
@@ -136,7 +136,7 @@ func evaluate[T any](ctx context.Context, b *devtools, c *call, function, uid st
 
 // ask calls a tool on the page of c, and fails if the tool does.
 func (b *devtools) ask(ctx context.Context, c *call, tool string, args object) (*value, error) {
-	reply, err := b.server.callTool(ctx, tool, valueOf(onPage(c, args)))
+	reply, err := b.server.callTool(ctx, tool, objectOf(onPage(c, args)))
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func onPage(c *call, args object) object {
 func (*devtools) read(text string) report {
 	header, snapshot, _ := strings.Cut(text, "## Latest page snapshot\n")
 	r := report{files: fileNames(header)}
-	if saved := savedFile().FindStringSubmatch(ends(header)); saved != nil && saved[1] == "snapshot" {
+	if saved := savedFile().FindStringSubmatch(ends(header, nameReach)); saved != nil && saved[1] == "snapshot" {
 		r.snapshot = saved[2]
 	}
 	root, _, _ := strings.Cut(snapshot, "\n")

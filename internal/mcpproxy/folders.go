@@ -105,11 +105,11 @@ func resolve(dir, name string) string {
 }
 
 // ends returns a long text without its middle.
-func ends(text string) string {
-	if len(text) <= 2*nameReach {
+func ends(text string, reach int) string {
+	if len(text) <= 2*reach {
 		return text
 	}
-	return text[:nameReach] + "\n" + text[len(text)-nameReach:]
+	return text[:reach] + "\n" + text[len(text)-reach:]
 }
 
 // fileNames returns whatever in text could be the name of a file: each word with a dot or a slash in it,
@@ -123,7 +123,7 @@ func fileNames(text string) []string {
 			names = append(names, name)
 		}
 	}
-	for line := range strings.Lines(ends(text)) {
+	for line := range strings.Lines(ends(text, nameReach)) {
 		if !strings.ContainsAny(line, `./\`) {
 			continue
 		}

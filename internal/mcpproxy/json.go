@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/latchkey/latchkey/internal/human"
@@ -68,6 +69,14 @@ func valueOf[T any](v T) *value {
 
 // An object is a JSON object to be written.
 type object map[string]*value
+
+func objectOf(members object) *value {
+	v := &value{token: json.Delim('{')}
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		v.set(key, members[key])
+	}
+	return v
+}
 
 func stringOf(text string) *value    { return &value{token: text} }
 func arrayOf(items ...*value) *value { return &value{token: json.Delim('['), items: items} }

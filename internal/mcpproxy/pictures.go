@@ -16,6 +16,9 @@ import (
 const (
 	droppedNote = "An image was left out, since it could show a secret. Use a snapshot of the page."
 	showsQRCode = "the page shows the QR code of a 2FA key"
+	// setUpReach is how much of each end of a long page is searched for words about an authenticator. A
+	// dialog that sets one up stands at an end.
+	setUpReach = 32 << 10
 )
 
 var (
@@ -109,7 +112,7 @@ func (p *proxy) enrolFrom(c *call, picture []byte) bool {
 
 // enrolByQRCode looks for a QR code on a page that seems to set up an authenticator, and shows no key as text.
 func (p *proxy) enrolByQRCode(ctx context.Context, c *call, page string) {
-	page = strings.ToLower(page)
+	page = strings.ToLower(ends(page, setUpReach))
 	words := []string{" qr", `"qr`, "qr ", "qr-", "qrコ", "qr코", "二维码", "authenticator", "two-factor", "two-step", "2-step", " 2fa", `"2fa`, "totp"}
 	if !isKnown(c.browser) || !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(page, word) }) {
 		return

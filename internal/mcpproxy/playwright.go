@@ -71,7 +71,7 @@ func (b *playwright) refOf(ctx context.Context, selector string) (string, error)
 	if selector == "" {
 		return "", errors.New("the call names no element")
 	}
-	reply, err := b.server.callTool(ctx, "browser_snapshot", valueOf(object{"target": stringOf(selector)}))
+	reply, err := b.server.callTool(ctx, "browser_snapshot", objectOf(object{"target": stringOf(selector)}))
 	if err != nil {
 		return "", err
 	}
@@ -117,7 +117,7 @@ func runScript[T any](ctx context.Context, b *playwright, function string, input
 	word := rand.Text()
 	code := fmt.Sprintf("async page => { const answer = await %s.%s(page, %s); throw new Error(%q + JSON.stringify(answer ?? null)); }",
 		asExpression(playwrightScript), function, valueOf(input), word)
-	reply, err := b.server.callTool(ctx, "browser_run_code_unsafe", valueOf(object{"code": stringOf(code)}))
+	reply, err := b.server.callTool(ctx, "browser_run_code_unsafe", objectOf(object{"code": stringOf(code)}))
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (*playwright) read(text string) report {
 	if end := strings.LastIndex(snapshot, "\n```"); end >= 0 {
 		header, r.page.PageText = header+snapshot[end:], withoutWebMCP(snapshot[:end])
 	}
-	for _, line := range fileLine().FindAllStringSubmatch(ends(header), -1) {
+	for _, line := range fileLine().FindAllStringSubmatch(ends(header, nameReach), -1) {
 		if r.files = append(r.files, line[2]+line[3]); line[1] == "Snapshot" {
 			r.snapshot = line[2]
 		}

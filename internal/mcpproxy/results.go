@@ -23,6 +23,9 @@ func (p *proxy) showResult(ctx context.Context, c *call, reply, result *value) e
 	text := contentText(result)
 	r, hadNotes := c.browser.read(text), len(c.notes)
 	p.learnLanding(c.link, text)
+	if strings.Contains(c.tool(), "storage_") {
+		p.learnStored(text)
+	}
 	c.note(p.learn(reply)...)
 	snapshot := p.files.learn(c, r)
 	r.page.PageText = cmp.Or(r.page.PageText, withoutWebMCP(snapshot))
@@ -72,6 +75,18 @@ func (p *proxy) learnLanding(link, result string) {
 			p.hide(credential.OfOtherLink(address)...)
 		}
 	}
+}
+
+// learnStored has the run learn from the lines of a storage tool, such as "app.state=…". Nothing in such a
+// line says where it is from, so it is put as a saved state would have it.
+func (p *proxy) learnStored(result string) {
+	var items []*value
+	for line := range strings.SplitSeq(result, "\n") {
+		if name, stored, ok := strings.Cut(line, "="); ok && !strings.HasPrefix(name, "- Page ") {
+			items = append(items, objectOf(object{"name": stringOf(name), "value": stringOf(stored)}))
+		}
+	}
+	p.Run.Enrol(objectOf(object{"localStorage": arrayOf(items...)}).String())
 }
 
 // learn has the run learn the credentials that a message shows, and returns the notes for the model.
@@ -192,5 +207,5 @@ func textContent(text string) *value {
 
 // toolResult returns the reply to a tool call that the proxy answers itself.
 func toolResult(text string, isError bool) *value {
-	return valueOf(map[string]object{"result": {"content": arrayOf(textContent(text)), "isError": valueOf(isError)}})
+	return objectOf(object{"result": objectOf(object{"content": arrayOf(textContent(text)), "isError": valueOf(isError)})})
 }

@@ -1,6 +1,7 @@
 package mcpproxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,15 +30,19 @@ func (e *entry) typing() scriptInput {
 	return scriptInput{Text: e.text.text(), IsCode: e.needs.Code, InBoxes: e.inBoxes}
 }
 
-// plainCode matches a text that may be a code which the model was shown in clear.
-var plainCode = pattern(`^(\d{2,5}[ -]?\d{2,5}|[A-Z\d]{2,5}-?[A-Z\d]{2,5})$`)
+var codeShape = pattern(`^[[:alnum:]]{2,6}[ -]?[[:alnum:]]{2,6}$`)
+
+// mayBeCode reports whether text may be a code that the model was given in clear, as in its prompt.
+func mayBeCode(text string) bool {
+	return codeShape().MatchString(text) && (strings.ContainsAny(text, "0123456789") || text == strings.ToUpper(text))
+}
 
 // expandTyped puts the real values into the entries. It checks every field before it types into any.
 func (p *proxy) expandTyped(ctx context.Context, c *call, entries []*entry) error {
 	var toInspect []*entry
 	for _, e := range entries {
 		e.needs = p.Run.Needs(e.text.text())
-		if e.needs.Frame || e.needs.PasswordField || !e.isUsers && plainCode().MatchString(e.text.text()) {
+		if e.needs.Frame || e.needs.PasswordField || !e.isUsers && mayBeCode(e.text.text()) {
 			toInspect = append(toInspect, e)
 		}
 	}
@@ -49,8 +54,8 @@ func (p *proxy) expandTyped(ctx context.Context, c *call, entries []*entry) erro
 			toInspect[i].field = f
 		}
 	}
-	if errors.Is(blind, ErrServer) {
-		return blind
+	if errors.Is(blind, ErrServer) || ctx.Err() != nil {
+		return cmp.Or(blind, ctx.Err())
 	}
 
 	spread := map[string]bool{}
@@ -67,7 +72,7 @@ func (p *proxy) expandTyped(ctx context.Context, c *call, entries []*entry) erro
 		spread[written] = e.inBoxes
 	}
 	for _, e := range entries {
-		if !e.isUsers && (e.inBoxes || e.field.byScript) {
+		if !e.isUsers && (e.inBoxes || e.needs.Frame && e.field.HasOtherFrames) {
 			if err := p.enter(ctx, c, e); err != nil {
 				return err
 			}
@@ -143,6 +148,8 @@ func (p *proxy) enter(ctx context.Context, c *call, e *entry) error {
 	}
 	if e.inBoxes {
 		c.note("The code was typed into its boxes, one character in each.")
+	} else {
+		c.note("The text was typed into " + e.field.ref + ".")
 	}
 	return nil
 }

@@ -9,13 +9,11 @@ const maxLevels = 6;
 
 /**
  * The elements under root, those in open shadow roots included.
- * @param {Element | ShadowRoot} root
+ * @param {Element} root
  * @returns {Element[]}
  */
 function descendants(root) {
-  const children = [...root.querySelectorAll("*")];
-  if (root instanceof Element && root.shadowRoot) children.push(...descendants(root.shadowRoot));
-  return children.flatMap((child) => (child.shadowRoot && root.contains(child) ? [child, ...descendants(child.shadowRoot)] : [child]));
+  return [...(root.shadowRoot?.children ?? []), ...root.children].flatMap((child) => [child, ...descendants(child)]);
 }
 
 /** @param {HTMLInputElement} input */
@@ -68,7 +66,7 @@ function describe(element, { isCode, passwordLabel }) {
   const isLabelled = element instanceof HTMLInputElement && element.type !== "search" && new RegExp(passwordLabel, "i").test(labelOf(element));
   return {
     url: location.origin,
-    isField: element.matches(":read-write"),
+    isField: element.matches("input, textarea, :read-write"),
     isPassword: isLabelled || element.matches("input[type=password i]"),
     boxes: rowsOf(element, isCode).map((boxes) => boxes().length),
   };
@@ -96,8 +94,8 @@ function press(field, key) {
  * @param {Element} field
  */
 function enterField(field) {
-  if (!(field instanceof HTMLElement) || !field.matches(":read-write")) throw new Error("the field takes no text");
-  field.focus();
+  if (field instanceof HTMLElement) field.focus(); // some fields are read-only until then
+  if (!field.matches(":read-write")) throw new Error("the field takes no text");
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
     if (field.value === "") return;
     field.select();

@@ -27,6 +27,11 @@ async function find(page, ref) {
   return { locator, element, frame };
 }
 
+/** @param {string} url */
+function originOf(url) {
+  return url.split("/", 3).join("/");
+}
+
 /**
  * The frame's address is from the browser's record, and the kind of field from locators. A page can fool neither.
  * @param {Page} page
@@ -44,7 +49,8 @@ async function describe(page, { source, ref, snapshot, isCode, passwordLabel }) 
     inPage.evaluate((script, args) => script.describe(args.element, args), { element, isCode, passwordLabel }),
   ]);
   await Promise.all([element.dispose(), inPage.dispose()]);
-  return { url, isField, isPassword: hasType + hasLabel > 0, boxes };
+  const hasOtherFrames = page.frames().some((other) => originOf(other.url()) !== originOf(url));
+  return { url, isField, isPassword: hasType + hasLabel > 0, boxes, hasOtherFrames };
 }
 
 /**
@@ -63,7 +69,16 @@ async function type(page, { source, ref, ...typing }) {
  */
 async function look(page, { source }) {
   const loaded = page.frames().filter((frame) => frame.url() !== ""); // a lazy frame would never answer
-  const views = await Promise.all(loaded.map(async (frame) => (await load(frame, source)).evaluate((script) => script.look())));
+  const views = await Promise.all(
+    loaded.map(async (frame) => {
+      try {
+        return await (await load(frame, source)).evaluate((script) => script.look());
+      } catch (error) {
+        if (frame.isDetached()) return { text: "", hasSquare: false };
+        throw error;
+      }
+    }),
+  );
   return { text: views.map((view) => view.text).join("\n"), hasSquare: views.some((view) => view.hasSquare) };
 }
 

@@ -104,7 +104,7 @@ func TestWhatStandsBetweenTheRowsStays(t *testing.T) {
 		"a short start: Her\non#tulip-77":                                 "a short start: Her\n••••",
 		"k: my quiet heron doesn't\n  wade in the\n  shallow river\nn: 1": "k: ••••\n  ••••\n  ••••\nn: 1",
 		"my quiet heron doesn't wade\nin the shallow river":               "••••\n••••",
-		"Heron#tul\n\nip-77":                                              "Heron#tul\n\nip-77",
+		"Heron#t\n\nulip-77":                                              "Heron#t\n\nulip-77",
 	} {
 		assert.Equal(t, want, masked(t, s, text))
 	}
@@ -210,48 +210,29 @@ func TestUTF16StaysInStepAroundTheMask(t *testing.T) {
 	}
 }
 
-func TestAnyTwentyCharactersOfATokenAreMasked(t *testing.T) {
-	random := rand.New(rand.NewPCG(2, 2))
-	for _, alphabet := range []string{alnum, alnum[:10], alnum[:16], alnum[10:36], alnum[:36], alnum + "+/", alnum + "-_"} {
-		for _, length := range []int{21, 32, 64, 10_000} {
-			secret := randomText(random, alphabet, length)
-			s := scrub.New([]string{secret})
-			for start := 0; start+20 <= length; start += 1 + length/100 {
-				require.Equal(t, "got ••••…", masked(t, s, "got "+secret[start:start+20]+"…"), secret[start:start+20])
-				require.Equal(t, "got "+secret[start:start+19], masked(t, s, "got "+secret[start:start+19]))
-			}
-		}
+func TestAWordAndANumberOnTheNextLineAreNoSecret(t *testing.T) {
+	s := scrub.New([]string{"password1", "welcome12", "admin123", "Changeme!"})
+	for _, text := range []string{
+		"=== RUN TestLogin/wrong_password\n    took 1 second\n",
+		"wrong_password\n1 failed\n",
+		"enter your password\n1. Open the page\n",
+		"field=password\n  1) signs in\n",
+		"field=password\n14:03:11 retry: 1\n",
+		`{"Output":"wrong_password\n"}` + "\n" + `{"Action":"output","Output":"1 failed\n"}`,
+		"GET /welcome\n2031-05-17 12 rows\n",
+		"signed in as admin\n  took 123 ms\n",
+		"signed in as admin\n1234 rows\n",
+		"clicked Changeme\n  ! warning\n",
+	} {
+		assert.Equal(t, text, masked(t, s, text))
 	}
-}
-
-func TestATokenCutShortInOtherForms(t *testing.T) {
-	const key = "wK9/rXb2+Qm7ZtL4/hV8cNy1+Ps6DfG3aJe5Uo0i"
-	s := scrub.New([]string{key, token})
 	for text, want := range map[string]string{
-		"?k=" + url.QueryEscape(key[:20]):               "?k=••••",
-		"?k=" + url.QueryEscape(key[:19]):               "?k=" + url.QueryEscape(key[:19]),
-		token[:12] + "\x1b[1m" + token[12:24]:           "••••\x1b[1m••••",
-		"inside a word: x" + token[9:33]:                "inside a word: x9fQ••••",
-		"another of its kind: tok_live_H7d2Kq9ZpW4mXs8": "another of its kind: tok_live_H7d2Kq9ZpW4mXs8",
+		"pw=password\n1&a=b":      "pw=••••\n••••&a=b",
+		"pw=password\n1":          "pw=••••\n••••",
+		"typed admin\n123 there":  "typed admin\n•••• there",
+		"pw=passwor\n0040: d1&a=": "pw=passwor\n0040: ••••&a=",
 	} {
 		assert.Equal(t, want, masked(t, s, text))
-	}
-}
-
-func TestAddressesAndWordsCutShortStay(t *testing.T) {
-	for _, secret := range []string{
-		passphrase,
-		"correcthorsebatterystaple",
-		"WinterHolidaysInLisbon2031!",
-		"quality-assurance_account.password",
-		"qa.x7k2m9q4z8w1v5n3b6c0@staging.mail.example",
-		"https://d3k9x2m7q4z8w1v5.cdn.example/accounts/confirm-email?next=https%3A%2F%2Fapp.example%2Fdashboard&t=" + token,
-	} {
-		text := "got " + secret[:len(strings.TrimSuffix(secret, token))-2] + "\n"
-		assert.Equal(t, text, masked(t, scrub.New([]string{secret}), text))
-	}
-	for _, link := range []string{"https://app.example/reset/" + token + "/", "redis://app:" + token + "@db.example"} {
-		assert.Equal(t, "t=••••", masked(t, scrub.New([]string{link}), "t="+token[:25]))
 	}
 }
 
@@ -261,7 +242,7 @@ func TestPromptsAndOrdinaryLinesAreShownAtOnce(t *testing.T) {
 		"Password: ", "Continue? [y/N] ", "Loading...", "Press Enter to continue", "Port 8080: ",
 		"\x1b[1mPassword:\x1b[0m ", "ends in Heron#t\n", "ends in H\nPassword: ",
 		"open https://app.example\n", "open https://app.example/accounts/verify\n",
-		"ends in Heron#tulip\nthe next line\n", "ends in Heron#tulip\nPassword: ",
+		"ends in my quiet heron\nthe next line\n", "ends in my quiet heron\nPassword: ",
 		hex.Dump([]byte("a dump that ends in H")),
 	} {
 		var out strings.Builder

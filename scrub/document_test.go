@@ -113,7 +113,7 @@ func TestALineOfALargeSecretIsMaskedWithTheUsualEscapes(t *testing.T) {
 	s := scrub.New([]string{strings.Join(lines, "\n")})
 	for _, line := range lines {
 		for _, text := range []string{line, url.QueryEscape(line), escapers["JSON"](line)} {
-			assert.Regexp(t, `^\[%?••••\]$`, s.String("["+text+"]")) // a token is masked from its first letter or digit
+			assert.Regexp(t, `^\[(%2[BF])*••••\]$`, s.String("["+text+"]")) // a token is masked from its first letter or digit
 		}
 	}
 }

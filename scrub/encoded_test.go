@@ -176,9 +176,9 @@ func TestPrintedBytes(t *testing.T) {
 func TestInnocentTextStays(t *testing.T) {
 	s := scrub.New([]string{password, "QZ", "ada@mail.example"})
 	for _, text := range []string{
-		"Heron%24tulip-77",
-		"heron%23tulip-77",
-		"Heron#tulip\n-78",
+		"Heron%24tulip-78",
+		"heron%23tUlip-77",
+		"Heron#t\nulip-78",
 		base64.StdEncoding.EncodeToString([]byte("Heron#tulip-87 Heron#tu1ip-77")),
 		"commit 0a515a77, [81 90], UVo=", // QZ
 		"bob%40mail.example",

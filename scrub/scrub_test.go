@@ -51,7 +51,7 @@ func TestLiteralSecrets(t *testing.T) {
 		"joined by a third":     {[]string{"ab", "de", "bcdef"}, "abcdef abcdeX", "•••• ••••c••••X"},
 		"side by side":          {[]string{"kiwi", "pear"}, "kiwipear", "••••••••"},
 		"only its beginning":    {[]string{"kiwi-pear"}, "a kiwi-pe", "a kiwi-pe"},
-		"in another case":       {[]string{"Kiwi@pear"}, "kiwi@pear", "kiwi@pear"},
+		"in another case":       {[]string{"Kiwi@Pear"}, "kiwi@pear", "kiwi@pear"},
 		"half of it":            {[]string{"kiwi55&pear66"}, "pear66", "pear66"},
 		"blank":                 {[]string{"", " ", "\t\n"}, "a \t\nb", "a \t\nb"},
 		"read from a file":      {[]string{"kiwi9\r\n"}, "k=kiwi9;\nkiwi9\r\n", "k=••••;\n••••\r\n"},

@@ -160,3 +160,56 @@ func TestALongLineInTheEventsOfGoTest(t *testing.T) {
 		requireUnreadable(t, joined.String(), secret)
 	}
 }
+
+// quotedSecret has each character that JSON or HTML escapes, and no eight in a row without one.
+const quotedSecret = `Xk4"P9'Q2&T7<w\3zB"u!6`
+
+func TestWhatPytestCutsShortAndItsReport(t *testing.T) {
+	const script = `
+import json, os
+secret = os.environ["SECRET"]
+def test_differs():
+    assert secret == "other"
+def test_in_a_dict():
+    assert {"password": secret} == {}
+def test_cut_by_a_field():
+    assert secret[:16] == secret
+def test_logs_a_body():
+    print("body", json.dumps(os.environ["QUOTED"]), "repr", repr(os.environ["QUOTED"]))
+`
+	python := testenv.Python(t, "pytest_html")
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("test_it.py", []byte(script), 0o600))
+	t.Setenv("QUOTED", quotedSecret)
+	for _, secret := range []string{"Xk4mP9vQ2rT7wY3zB6nH8jL5cF1dG0sA", `Xk4#P9"Q2rT7w\3zB6n$8jL5c!1dG0sA`} {
+		t.Setenv("SECRET", secret)
+		printed := output(t, "", python, "-m", "pytest", "--html=report.html")
+		require.Contains(t, printed, secret[:12]+"...")
+		requireMasked(t, printed, secret, 4)
+	}
+	requireMaskedInReport(t, "report.html", "body &amp;quot;••••&amp;quot; repr &amp;#x27;••••&amp;#x27;")
+}
+
+func TestMochawesomesReport(t *testing.T) {
+	const script = `
+it("posts", () => {
+  const body = JSON.stringify({password: process.env.QUOTED});
+  throw new Error("sent " + body + " in " + JSON.stringify({body}));
+});`
+	node, mocha := testenv.Program(t, "node", "nodejs"), testenv.NodePackage(t, "mocha")
+	reporter := testenv.NodePackage(t, "mochawesome")
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("it.js", []byte(script), 0o600))
+	t.Setenv("QUOTED", quotedSecret)
+	output(t, "", node, filepath.Join(mocha, "bin", "mocha.js"), "--reporter", reporter, "it.js")
+	requireMaskedInReport(t, "mochawesome-report/mochawesome.html", `password\&quot;:\&quot;••••\&quot;}`)
+}
+
+func requireMaskedInReport(t *testing.T, file, want string) {
+	t.Helper()
+	report, err := os.ReadFile(file)
+	require.NoError(t, err)
+	got := scrub.New([]string{quotedSecret}).String(string(report))
+	require.Contains(t, got, want)
+	require.NotContains(t, got, quotedSecret[len(quotedSecret)-3:])
+}

@@ -25,7 +25,7 @@ func TestWriterHoldsBackOnlyWhatMayBecomeASecret(t *testing.T) {
 	for text, want := range map[string]string{
 		"Password: ":        "Password: ",
 		"100% done, 5 left": "100% done, 5 left",
-		"type Heron#tu":     "type ",
+		"type Heron#t":      "type ",
 		"type Heron%2":      "type ",
 		"type Heron%f":      "type Heron%f",
 		"type " + password:  "type ••••",

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 // A document is a secret that is made of named values: JSON, or the lines of YAML, TOML, INI or a
@@ -14,6 +12,7 @@ import (
 type document struct {
 	isJSON  bool
 	secrets []string
+	random  []string // its other values that look random, of which only excerpts are looked for
 }
 
 const (
@@ -65,6 +64,8 @@ func (doc *document) readJSON(text string) {
 func (doc *document) consider(name, value string) {
 	if value = strings.TrimSpace(value); isSecret(name, value) {
 		doc.secrets = append(doc.secrets, value)
+	} else if isRandom(value) {
+		doc.random = append(doc.random, value)
 	}
 }
 
@@ -73,11 +74,11 @@ func isSecret(name, value string) bool {
 	if len(value) < minValue {
 		return false
 	}
-	if userinfo, _, _ := splitURL(value); strings.Contains(userinfo, ":") || namesSecret(name, value) {
+	if l, ok := parseURL(value); ok && strings.Contains(l.userinfo, ":") || namesSecret(name, value) {
 		return true
 	}
 	for line := range lines(value) {
-		if len(tokens(line)) > 0 {
+		if hasRandomPart(line) {
 			return true
 		}
 	}
@@ -88,6 +89,13 @@ func isSecret(name, value string) bool {
 func (doc *document) holdsSecret(line string) bool {
 	name, value, ok := cutMember(line)
 	return ok && len(doc.secrets) > 0 && isSecret(name, value)
+}
+
+// isFreeText reports whether a line is more than the structure around the document's values, so that
+// its excerpts are secret.
+func (doc *document) isFreeText(line string) bool {
+	_, _, isMember := cutMember(line)
+	return !doc.isJSON && (len(doc.secrets) == 0 || !isMember && (isRandom(line) || hasRandomPart(line)))
 }
 
 // isOrdinary reports whether a line of the document gives nothing away: it only opens a part, or
@@ -130,7 +138,7 @@ func cutMember(line string) (name, value string, ok bool) {
 	return name, unquote(value), true
 }
 
-func isNameByte(b byte) bool { return spell.Plain(b) || strings.IndexByte("_-./", b) >= 0 }
+func isNameByte(b byte) bool { return Plain(b) || strings.IndexByte("_-./", b) >= 0 }
 
 // unquote returns text without the quotes around it, if it has any.
 func unquote(text string) string {

@@ -14,8 +14,6 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 // The encoded forms of anything shorter than these would turn up by chance.
@@ -27,7 +25,7 @@ const (
 )
 
 // escapable is the style of a text that encoders may have gone over.
-const escapable = spell.Escaped | spell.Wrapped
+const escapable = Escaped | Wrapped
 
 // rewritings returns the forms that encoders and quoting make of form by rewriting it whole.
 func rewritings(form Form) []Form {
@@ -48,7 +46,7 @@ func rewritings(form Form) []Form {
 // usualCases returns the letter cases in which form is likely to have been encoded. Once it is
 // base64 or a list of bytes, a matcher can no longer ignore case.
 func usualCases(form Form) []string {
-	if !form.Style.Has(spell.AnyCase) {
+	if !form.Style.Has(AnyCase) {
 		return []string{form.Text}
 	}
 	return slices.Compact([]string{form.Text, strings.ToLower(form.Text)})
@@ -122,15 +120,15 @@ func inUTF16(text string, order binary.AppendByteOrder) string {
 }
 
 // blob is the style of a long run of digits, which tools wrap at whatever width they like.
-const blob = spell.Wrapped | spell.Blob
+const blob = Wrapped | Blob
 
 // byteForms returns text in hexadecimal, and as a printed list of bytes.
 func byteForms(text string) []Form {
 	return []Form{
-		{Text: hex.EncodeToString([]byte(text)), Style: blob | spell.AnyCase},
-		{Text: fmt.Sprintf("% x", text), Style: blob | spell.AnyCase | spell.HexList},
-		{Text: decimals[uint8](text), Style: blob | spell.DecimalList},
-		{Text: decimals[int8](text), Style: blob | spell.DecimalList}, // Java's bytes are signed
+		{Text: hex.EncodeToString([]byte(text)), Style: blob | AnyCase},
+		{Text: fmt.Sprintf("% x", text), Style: blob | AnyCase | HexList},
+		{Text: decimals[uint8](text), Style: blob | DecimalList},
+		{Text: decimals[int8](text), Style: blob | DecimalList}, // Java's bytes are signed
 	}
 }
 
@@ -169,10 +167,10 @@ func base64Forms(text string) []Form {
 		if len(standard) < minBase64 {
 			continue
 		}
-		forms = append(forms, Form{Text: standard, Style: blob | spell.Escaped})
+		forms = append(forms, Form{Text: standard, Style: blob | Escaped})
 		if strings.ContainsAny(standard, "+/") {
 			urlSafe := strings.Map(toURLAlphabet, standard)
-			forms = append(forms, Form{Text: urlSafe, Style: blob | spell.Escaped})
+			forms = append(forms, Form{Text: urlSafe, Style: blob | Escaped})
 		}
 	}
 	return forms

@@ -1,6 +1,9 @@
 // Package forms lists what a secret is recognized by: the secret itself, the parts of it that are
-// secrets on their own, and the encodings that rewrite it whole. Escapes of single characters are
-// left to each form's [spell.Style].
+// secrets on their own, the encodings that rewrite it whole, and the ways to write each character.
+//
+// Encoders disagree on which characters they escape, so no list of whole escaped secrets is ever
+// complete. They do agree on leaving ASCII letters and digits alone, and they share a few notations
+// for the rest. So each [Form] has a [Style], which gives the spellings of one character at a time.
 package forms
 
 import (
@@ -12,24 +15,22 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/latchkey/latchkey/internal/masking/excerpt"
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 // A Secret is all that is to be looked for on account of one secret.
 type Secret struct {
-	Text      string          // without the blanks around it
-	Forms     []Form          // some may be listed twice
-	Tokens    []excerpt.Token // its random-looking stretches, of which a long enough part is a secret too
-	Values    []Value         // itself and the values in it, but for addresses and very long ones
-	Breakable bool            // its forms are also to be found where a tool has broken them up
+	Text      string   // without the blanks around it
+	Forms     []Form   // some may be listed twice
+	Tokens    []string // its stretches of which any excerpt is a secret too
+	Values    []Value  // itself and the values in it, but for addresses and very long ones
+	Breakable bool     // its forms are also to be found where a tool has broken them up
 }
 
 // A Form is a text to look for, and the liberties that an occurrence may take with it.
 type Form struct {
-	Text  string
-	Style spell.Style
+	Text   string
+	Style  Style
+	OneRow bool // it is not followed over a line break
 
 	// Whole, if set, makes Text only the opening of long forms, which are not worked out until it
 	// turns up. They are those of the result that have this style and this opening.
@@ -84,7 +85,7 @@ func All(secret string) Secret {
 		s.Forms = slicesOf(s.Text)
 	case s.Text != "":
 		lines := min(strings.Count(s.Text, "\n"), len(s.Text)/16) // growing these slices would cost more than a large secret's text
-		s.Forms, s.Tokens = make([]Form, 0, lines), make([]excerpt.Token, 0, lines)
+		s.Forms, s.Tokens = make([]Form, 0, lines), make([]string, 0, lines)
 		s.addValue(s.Text, true)
 	}
 	return s
@@ -106,16 +107,17 @@ func (s *Secret) addValue(text string, encoded bool) {
 	for i, value := range doc.secrets {
 		s.addValue(value, encoded && (!large || i < maxLargeValues))
 	}
+	for _, value := range doc.random {
+		s.addTokens(value)
+	}
 	for line := range lines(text) {
 		if len(doc.secrets) > 0 && doc.isOrdinary(line) {
 			continue
 		}
 		// What is masked through a value or as a token needs no form of its own in a large secret.
 		covered := doc.holdsSecret(line)
-		if !covered && (!doc.isJSON || len(doc.secrets) == 0) {
-			found := tokens(line)
-			s.addTokens(found)
-			covered = len(found) == 1 && found[0] == line
+		if doc.isFreeText(line) {
+			covered = s.addTokens(line)
 		}
 		if line != text && isTelling(line) && (!large || !covered) {
 			s.add(Form{Text: line}, !large)
@@ -139,7 +141,7 @@ func (s *Secret) add(form Form, encoded bool) {
 	parts, plain := withoutLongRepeats(form.Text)
 	switch {
 	case len(parts) > 1 && plain:
-		s.Forms = append(s.Forms, Form{Text: form.Text, Style: form.Style | spell.Escaped})
+		s.Forms = append(s.Forms, Form{Text: form.Text, Style: form.Style | Escaped})
 	case len(parts) > 1:
 		s.Forms = append(s.Forms, Form{Text: form.Text})
 	}
@@ -157,14 +159,16 @@ func openings(form Form) []Form {
 	if len(form.Text) <= eagerLen {
 		return rewritings(form)
 	}
-	whole := sync.OnceValue(func() []Form { return rewritings(form) })
+	whole := func() []Form { return rewritings(form) }
 	opening := Form{Text: wholeChars(form.Text, openingLen), Style: form.Style}
-
-	// A form that only the rest of the text gives rise to begins as the text does.
-	forms := append(rewritings(opening),
-		Form{Text: opening.Text, Style: form.Style | escapable},
-		Form{Text: opening.Text, Style: escapable},
-		Form{Text: opening.Text})
+	forms := rewritings(opening)
+	if strings.ContainsFunc(form.Text, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`\"'`, r) }) {
+		// Some forms rewrite only such characters. If the opening has none, they begin as the text does.
+		forms = append(forms,
+			Form{Text: opening.Text, Style: form.Style | escapable},
+			Form{Text: opening.Text, Style: escapable},
+			Form{Text: opening.Text})
+	}
 	for i, f := range forms {
 		const unsure = 16 // bytes at the end, which depend on what follows
 		forms[i] = Form{Text: wholeChars(f.Text, len(f.Text)-unsure), Style: f.Style, Whole: whole}
@@ -208,7 +212,7 @@ func withoutLongRepeats(text string) (parts []string, plain bool) {
 			end++
 		}
 		if repeats := end / unit; repeats > maxRepeats {
-			plain = plain && !strings.ContainsFunc(text[:unit], func(r rune) bool { return r > unicode.MaxASCII || !spell.Plain(byte(r)) })
+			plain = plain && !strings.ContainsFunc(text[:unit], func(r rune) bool { return r > unicode.MaxASCII || !Plain(byte(r)) })
 			parts = append(parts, text[:kept*unit])
 			text = text[(repeats-kept)*unit:]
 		}
@@ -219,7 +223,7 @@ func withoutLongRepeats(text string) (parts []string, plain bool) {
 // layouts returns text as written and, if it has several lines, as it is laid out anew.
 func layouts(text string) []Form {
 	if isAddress(text) {
-		return []Form{{Text: text, Style: spell.AnyCase}}
+		return []Form{{Text: text, Style: AnyCase}}
 	}
 	forms := []Form{{Text: text}}
 	if !isMultiline(text) {
@@ -231,7 +235,7 @@ func layouts(text string) []Form {
 		joined.WriteByte('\n')
 		joined.WriteString(line)
 	}
-	forms = append(forms, Form{Text: joined.String()[1:], Style: spell.Lines})
+	forms = append(forms, Form{Text: joined.String()[1:], Style: Lines})
 
 	var compact bytes.Buffer
 	if json.Compact(&compact, []byte(text)) == nil && isTelling(compact.String()) {

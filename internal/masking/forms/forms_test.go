@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/latchkey/latchkey/internal/masking/forms"
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 func texts(secret forms.Secret) []string {
@@ -31,7 +30,7 @@ func TestOnlyAnAddressIgnoresCase(t *testing.T) {
 		"Winter@2031.1":                 false,
 		"postgres://app:pw@db.internal": false,
 	} {
-		assert.Equal(t, want, forms.Literal(secret).Forms[0].Style.Has(spell.AnyCase), secret)
+		assert.Equal(t, want, forms.Literal(secret).Forms[0].Style.Has(forms.AnyCase), secret)
 	}
 	assert.Contains(t, texts(forms.All("Q@X.io")), "7140782e696f", "encoded in lower case")
 }
@@ -51,7 +50,7 @@ func TestOnlyTellingLinesStandAlone(t *testing.T) {
 
 func TestShortSecretsHaveFewerForms(t *testing.T) {
 	assert.Equal(t, []forms.Form{{Text: "a!"}}, forms.All("a!").Forms)
-	assert.Equal(t, []forms.Form{{Text: "ab!", Style: spell.Escaped | spell.Wrapped}}, forms.All("ab!").Forms)
+	assert.Equal(t, []forms.Form{{Text: "ab!", Style: forms.Escaped | forms.Wrapped}}, forms.All("ab!").Forms)
 
 	pin := texts(forms.All("2468"))
 	assert.Subset(t, pin, []string{"32343638", "50 52 54 56", "MjQ2OA=="})

@@ -1,81 +1,209 @@
 package forms
 
 import (
+	"encoding/base64"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+	"sync"
 
-	"github.com/latchkey/latchkey/internal/masking/excerpt"
-	"github.com/latchkey/latchkey/internal/masking/spell"
+	"github.com/latchkey/latchkey/internal/masking/sieve"
 )
 
-// addTokens adds tokens, and those of ordinary length also as a URL and as JSON have them.
-func (s *Secret) addTokens(tokens []string) {
-	for _, token := range tokens {
-		s.Tokens = append(s.Tokens, excerpt.Token{Text: token})
-		if len(token) > largeLen {
-			continue
-		}
-		for escaped := range usualEscapes(token) {
-			s.Tokens = append(s.Tokens, excerpt.Token{Text: escaped, Escaped: true})
+// addTokens adds the tokens of a line, and reports whether the line is all one token.
+func (s *Secret) addTokens(line string) (whole bool) {
+	for _, part := range privateParts(line) {
+		for i, token := range tokens(part) {
+			// Words that lead up to a token, such as "sk_live_", are masked with its first excerpt.
+			if lead := strings.Index(part[:min(len(part), maxLead+len(token))], token); i == 0 && lead > 0 {
+				s.Forms = append(s.Forms, Form{Text: part[:lead] + firstChars(token, sieve.MinHidden), Style: escapable, OneRow: true})
+			}
+			s.Tokens, whole = append(s.Tokens, token), token == line
+			if strings.Contains(token, " ") {
+				s.Tokens = append(s.Tokens, strings.ReplaceAll(token, " ", "+")) // as a form has it
+			}
 		}
 	}
+	return whole
 }
 
-// tokens returns the stretches of a line that look random. A URL's scheme and host are never among
-// them, nor is an email address.
-func tokens(line string) []string {
-	if len(line) < excerpt.MinLen || isAddress(line) {
-		return nil
+// maxLead is the most bytes of words before a token that are masked with it.
+const maxLead = 32
+
+func firstChars(text string, n int) string {
+	end := 0
+	for range n {
+		end += len(FirstChar(text[end:]))
 	}
-	if !strings.Contains(line, "://") {
-		return randomStretches(line)
-	}
+	return text[:end]
+}
+
+// tokens returns the stretches of text in which no [sieve.MinHidden] characters in a row read as plain
+// words or as a run. They may overlap.
+func tokens(text string) []string {
 	var found []string
-	for word := range strings.FieldsSeq(line) {
-		userinfo, rest, ok := splitURL(word)
-		if !ok {
-			found = append(found, tokens(word)...)
+	inWords := markWords(text)
+	start, end, chars := 0, 0, 0 // the window
+	tokenStart := -1
+	for end < len(text) {
+		previousEnd := end
+		end += len(FirstChar(text[end:]))
+		if chars++; chars < sieve.MinHidden {
 			continue
 		}
-		for part := range strings.FieldsFuncSeq(userinfo+"/"+rest, isURLDelimiter) {
-			if unescaped, err := url.PathUnescape(part); err == nil {
-				part = unescaped // it may be an address, or another URL
-			}
-			found = append(found, tokens(part)...)
+		switch telling := slices.Contains(inWords[start:end], false) && !isRun(text[start:end]); {
+		case telling && tokenStart < 0:
+			tokenStart = start
+		case !telling && tokenStart >= 0:
+			found, tokenStart = append(found, text[tokenStart:previousEnd]), -1
 		}
+		start += len(FirstChar(text[start:]))
+	}
+	if tokenStart >= 0 {
+		found = append(found, text[tokenStart:])
 	}
 	return found
 }
 
-func isURLDelimiter(r rune) bool { return strings.ContainsRune("/?#&=:;", r) }
+var armor = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-----(?:BEGIN|END) [A-Z0-9 ]+-----`) })
 
-// splitURL returns what stands before the host of a URL, without the scheme, and what follows the host.
-func splitURL(text string) (userinfo, rest string, ok bool) {
-	_, authority, ok := strings.Cut(text, "://")
-	if end := strings.IndexAny(authority, "/?#"); end >= 0 {
-		authority, rest = authority[:end], authority[end:]
+// privateParts returns a line without what it shares with harmless text: a key's armor, email
+// addresses, a JWT's header, and all of a URL but its values.
+func privateParts(line string) []string {
+	if strings.Contains(line, "-----") {
+		if between := armor().Split(line, -1); len(between) > 1 {
+			return flatMap(between, privateParts)
+		}
 	}
-	return authority[:max(0, strings.LastIndexByte(authority, '@'))], rest, ok
+	var parts []string
+	start, next := 0, 0 // of the part under way, and of the next word
+	for word := range strings.SplitSeq(line, " ") {
+		at := next
+		next += len(word) + 1
+		before, _, _ := strings.Cut(word, ":") // as in address:password
+		if link, ok := parseURL(word); ok {
+			parts, start = append(append(parts, line[start:at+link.start]), link.privateParts()...), at+len(word)
+		} else if isAddress(strings.Trim(before, `<>(),;"`)) {
+			parts, start = append(parts, line[start:at]), at+len(before)
+		} else if from, to := jwtHeader(word); from < to {
+			parts, start = append(parts, line[start:at+from]), at+to
+		}
+	}
+	return append(parts, line[start:])
 }
+
+func flatMap(texts []string, f func(string) []string) []string {
+	var all []string
+	for _, text := range texts {
+		all = append(all, f(text)...)
+	}
+	return all
+}
+
+// jwtHeader returns the place of a JWT's header in word, with the dot after it, if there is one.
+func jwtHeader(word string) (start, end int) {
+	before, _, found := strings.Cut(word, ".")
+	if start = strings.Index(before, "eyJ"); !found || start < 0 {
+		return 0, 0
+	}
+	if header, err := base64.RawURLEncoding.DecodeString(before[start:]); err != nil || !strings.Contains(string(header), `"alg"`) {
+		return 0, 0
+	}
+	return start, len(before) + 1
+}
+
+// A link is a text that ends in a URL. Unlike package net/url it takes any such text, and keeps offsets.
+type link struct {
+	text      string
+	start     int    // of the scheme
+	authority int    // the offset after "://"
+	userinfo  string // what stands there before the host
+	path      int    // the offset after the host
+}
+
+func parseURL(text string) (l link, ok bool) {
+	before, authority, ok := strings.Cut(text, "://")
+	l = link{text: text, authority: len(text) - len(authority), path: len(text)}
+	l.start = len(strings.TrimRight(before, "abcdefghijklmnopqrstuvwxyz0123456789+"))
+	if end := strings.IndexAny(authority, "/?#;"); end >= 0 {
+		authority, l.path = authority[:end], l.authority+end
+	}
+	at := strings.LastIndexByte(authority, '@')
+	l.userinfo = authority[:max(0, at)]
+	if _, port, _ := strings.Cut(authority[at+1:], ":"); strings.Trim(port, "0123456789") != "" && !strings.Contains(port, "]") {
+		l.userinfo = authority // a password has a delimiter in it, or an @
+	}
+	return l, ok && len(before)-l.start >= len("ws")
+}
+
+// privateParts returns the link's password, the segments of its path that are no names, and the
+// values of its parameters.
+func (l link) privateParts() []string {
+	var parts []string
+	addValue := func(start, end int) {
+		value := l.text[start:end]
+		decoded, err := url.PathUnescape(value)
+		if err != nil {
+			decoded = value
+		}
+		if len(value) < minURLValue || isName(strings.ReplaceAll(decoded, "+", " ")) {
+			return
+		}
+		inside := privateParts(decoded) // it may be an address, or another URL
+		if parts = append(parts, inside...); inside[0] == decoded {
+			// A short value is taken with so much of its surroundings that an excerpt has all of it.
+			short := max(0, sieve.MinHidden-len(value))
+			if around := l.text[max(0, start-short):min(len(l.text), end+short)]; around != decoded {
+				parts = append(parts, around)
+			}
+		}
+	}
+	user, _, _ := strings.Cut(l.userinfo, ":")
+	addValue(l.authority, l.authority+len(user))
+	if len(user) < len(l.userinfo) {
+		addValue(l.authority+len(user)+1, l.authority+len(l.userinfo))
+	}
+
+	for start := l.path; start < len(l.text); {
+		item := l.text[start:]
+		if end := strings.IndexAny(item, "?#&;"); end >= 0 {
+			item = item[:end]
+		}
+		if name, value, _ := strings.Cut(item, "="); strings.Trim(value, "=") != "" && len(name) <= maxNameLen && isWords(name) {
+			addValue(start+len(name)+1, start+len(item))
+		} else {
+			at := start
+			for segment := range strings.SplitSeq(item, "/") {
+				if len(segment) >= sieve.MinHidden {
+					addValue(at, at+len(segment))
+				}
+				at += len(segment) + 1
+			}
+		}
+		start += len(item) + 1
+	}
+	return parts
+}
+
+// minURLValue is the length of the shortest value in a URL that may be a secret.
+const minURLValue = 4
 
 // publicLen returns how many bytes at the start of a URL give nothing away: its scheme, its host
 // and the words of its path. It returns 0 for any other text.
 func publicLen(text string) int {
-	scheme, _, _ := strings.Cut(text, "://")
-	userinfo, rest, ok := splitURL(text)
+	l, ok := parseURL(text)
 	switch {
-	case !ok || !isWords(scheme):
+	case !ok || !isWords(text[:l.start]):
 		return 0
-	case userinfo != "":
-		return len(scheme) + len("://")
+	case l.userinfo != "":
+		return l.authority
 	}
-	if end := strings.IndexAny(rest, "?#"); end >= 0 {
-		text, rest = text[:len(text)-len(rest)+end], rest[:end]
+	public, path := l.path, text[l.path:]
+	if end := strings.IndexAny(path, "?#"); end >= 0 {
+		path = path[:end]
 	}
-	public := len(text) - len(rest)
-	for segment := range strings.SplitAfterSeq(rest, "/") {
+	for segment := range strings.SplitAfterSeq(path, "/") {
 		if !isWords(segment) {
 			break
 		}
@@ -83,115 +211,3 @@ func publicLen(text string) int {
 	}
 	return public
 }
-
-// randomStretches returns the parts of text in which every [excerpt.MinLen] bytes look random.
-func randomStretches(text string) []string {
-	// Of 19 pairs of neighbours, words have up to three odd ones and random letters about ten. In a
-	// text that is random as a whole, fewer will do: they are a prefix such as sk_live_, or chance.
-	minOdd := 5
-	if 4*oddPairs(text) >= len(text) {
-		minOdd = 1
-	}
-	var stretches []string
-	start, odd := -1, 0
-	for i := range len(text) {
-		first := i + 1 - excerpt.MinLen
-		if isOddPair(text, i) {
-			odd++
-		}
-		if first > 0 && isOddPair(text, first) {
-			odd--
-		}
-		switch random := first >= 0 && odd >= minOdd; {
-		case random && start < 0:
-			start = first
-		case !random && start >= 0:
-			stretches, start = append(stretches, text[start:i]), -1
-		}
-	}
-	if start >= 0 {
-		stretches = append(stretches, text[start:])
-	}
-	return stretches
-}
-
-func oddPairs(text string) int {
-	odd := 0
-	for i := range len(text) {
-		if isOddPair(text, i) {
-			odd++
-		}
-	}
-	return odd
-}
-
-// isOddPair reports whether text[i] and the byte before it are seldom neighbours in words, names
-// and small numbers.
-func isOddPair(text string, i int) bool {
-	if i == 0 {
-		return false
-	}
-	a, b := text[i-1], text[i]
-	switch {
-	case a == b || a > '~' || b > '~' || separates(a) || separates(b):
-		return false
-	case isDigit(a) && isDigit(b):
-		return i >= 4 && isDigit(text[i-2]) && isDigit(text[i-3]) && isDigit(text[i-4])
-	case !isLetter(a) || !isLetter(b):
-		return true
-	case isUpper(b) && !isUpper(a):
-		return i < 3 || isUpper(text[i-2]) || !isLetter(text[i-2]) // unless it joins two words
-	case isUpper(a) && !isUpper(b) && i >= 2 && isUpper(text[i-2]):
-		return true
-	}
-	return usualPairs[spell.Lower(a)-'a']&(1<<(spell.Lower(b)-'a')) == 0
-}
-
-// usualPairs has for each letter a bit for each that often follows it in a word.
-var usualPairs = func() (pairs [26]uint32) {
-	const followers = `a:bcdfgiklmnprstuvwy b:aeilorsuy c:acehiklortuy d:abdegilorsuy e:abcdefgilmnprstvwxy
-		f:aefilortuy g:aeghilnorsu h:aeiortuy i:abcdefgklmnoprstvz j:aeou k:aeinsy l:adefiklmopstuy
-		m:abeimopsuy n:acdefgiknostuvy o:abcdfgijklmnoprstuvwxy p:aehiloprstuy q:u r:abcdegiklmnoprstuvy
-		s:acehiklmopstuwy t:acehiloprstuwy u:abcdegilmnprst v:aeio w:aehinos x:aceipt y:eimopst z:aeio`
-	for entry := range strings.FieldsSeq(followers) {
-		for _, follower := range entry[2:] {
-			pairs[entry[0]-'a'] |= 1 << (follower - 'a')
-		}
-	}
-	return pairs
-}()
-
-// isWords reports whether text is made of words and small numbers, as names and settings are.
-func isWords(text string) bool {
-	digits := 0
-	for i := range len(text) {
-		switch b := text[i]; {
-		case isDigit(b):
-			digits++
-		case !isLetter(b) && !separates(b):
-			return false
-		}
-	}
-	return digits <= 3 && oddPairs(text) <= 2+len(text)/8
-}
-
-// IsWeak reports whether a secret can occur by chance: it is one plain word, or only digits.
-func IsWeak(secret string) bool {
-	const maxWord = 16 // letters
-	if strings.Trim(secret, "0123456789") == "" {
-		return secret != ""
-	}
-	if utf8.RuneCountInString(secret) > maxWord || strings.TrimFunc(secret, unicode.IsLetter) != "" {
-		return false
-	}
-	_, first := utf8.DecodeRuneInString(secret)
-	oneCase := secret[first:] == strings.ToLower(secret[first:]) || secret == strings.ToUpper(secret)
-	return oneCase && oddPairs(secret) <= 2+len(secret)/12
-}
-
-func separates(b byte) bool {
-	return b == ' ' || b == '-' || b == '_' || b == '.' || b == '/' || b == ',' || b == ':'
-}
-func isDigit(b byte) bool  { return b-'0' < 10 }
-func isLetter(b byte) bool { return spell.Lower(b)-'a' < 26 }
-func isUpper(b byte) bool  { return b-'A' < 26 }

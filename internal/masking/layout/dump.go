@@ -3,8 +3,6 @@ package layout
 import (
 	"bytes"
 	"encoding/hex"
-
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 const (
@@ -107,7 +105,7 @@ func (r *Row) readHex(line []byte, i int) (end int, cut bool) {
 			i++
 		}
 		n := i - start
-		if n != 2 && n != 4 || r.Len+n/2 > RowLen || i < len(line) && spell.Plain(line[i]) {
+		if n != 2 && n != 4 || r.Len+n/2 > RowLen || i < len(line) && isAlnum(line[i]) {
 			return end, i == len(line) && n > 0 || r.Len == 0 && i == len(line)
 		}
 		_, _ = hex.Decode(r.Bytes[r.Len:], line[start:i]) // they are digits

@@ -2,8 +2,6 @@ package layout
 
 import (
 	"bytes"
-
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 const (
@@ -119,6 +117,9 @@ func (g *Gap) Shift(n int) { g.start -= n }
 // Over reports whether the gap has no more places to offer, however the text goes on.
 func (g *Gap) Over() bool { return g.part == over }
 
+// BeginsRow reports whether the offset that [Gap.Next] has just returned has no prefix before it.
+func (g *Gap) BeginsRow(offset int) bool { return offset == g.start+g.prefix }
+
 // Next returns the next offset in text at which the value may go on, or false if there is none yet.
 func (g *Gap) Next(text []byte) (offset int, ok bool) {
 	for g.part != over && g.start+g.read < len(text) {
@@ -212,4 +213,5 @@ func rowMayBeginWith(text, word []byte) bool {
 	return bytes.Contains(row, escaped) && bytes.HasPrefix(row[bytes.LastIndex(row, escaped)+len(escaped):], word)
 }
 
-func isLetter(b byte) bool { return spell.Lower(b)-'a' < 26 }
+func isLetter(b byte) bool { return b|0x20-'a' < 26 }
+func isAlnum(b byte) bool  { return isLetter(b) || b-'0' < 10 }

@@ -2,8 +2,7 @@ package layout
 
 import (
 	"bytes"
-
-	"github.com/latchkey/latchkey/internal/masking/spell"
+	"unicode"
 )
 
 // An Invisible is a kind of bytes that stand between a text's characters and show nothing. Each may
@@ -71,7 +70,7 @@ func controlByte(text []byte, i int, raw byte, escapes ...string) int {
 	}
 	for _, escape := range escapes {
 		same := 0
-		for same < len(escape) && end+same < len(text) && spell.Lower(text[end+same]) == escape[same] {
+		for same < len(escape) && end+same < len(text) && unicode.ToLower(rune(text[end+same])) == rune(escape[same]) {
 			same++
 		}
 		switch {

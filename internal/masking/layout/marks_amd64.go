@@ -5,7 +5,7 @@ package layout
 import (
 	"slices"
 
-	"github.com/latchkey/latchkey/internal/masking/cpu"
+	"github.com/latchkey/latchkey/internal/masking/sieve"
 )
 
 // Searching for each line's end costs more than all the rest of a scan for secrets, since the
@@ -24,7 +24,7 @@ func listMarks(dst *int, text []byte, from int) int
 
 // blockMarks does the work of Marks if the text is long enough, and returns the offset of what is left.
 func blockMarks(dst []int, text []byte, from int) (marks []int, rest int) {
-	if len(text) < 2+blockLen || !cpu.HasAVX2() {
+	if len(text) < 2+blockLen || !sieve.HasAVX2() {
 		return dst, from
 	}
 	for from < len(text) {

@@ -1,23 +1,27 @@
 package match
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
+	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/layout"
-	"github.com/latchkey/latchkey/internal/masking/spell"
+	"github.com/latchkey/latchkey/internal/masking/sieve"
 )
 
 const (
 	// minBridged is the length from which a match may go on over a line break. It is also the length
 	// from which its first part is masked, and so held back until the next row tells. A shorter
 	// first part is shown, since many an ordinary line ends as some secret begins.
-	minBridged = 8
+	minBridged = sieve.MinHidden
 
 	// maxStub is the length of the longest stub: a first part so short that most lines end in one.
 	// No bridge is built from a stub until the next row looks as if it went on from it.
-	maxStub = 3
+	maxStub = sieve.MaxStub
 
 	minSure          = 4       // bytes of a last part that would not begin some word of the row by chance
 	maxKept          = 8       // bytes that look like a margin, but are the end of a part
@@ -55,11 +59,12 @@ func (p part) length() int {
 
 // A resumption is a match that has gone on at one place after a gap.
 type resumption struct {
-	Span    // what it has read there
-	state   state
-	hidden  int  // how many bytes of the earlier parts have been found to match
-	doubted bool // it has just ended a match, but is hidden only if it ends a word too
-	escaped int  // how many escaped line breaks it has read
+	Span           // what it has read there
+	beginsRow bool // no prefix stands before it
+	state     state
+	hidden    int // how many bytes of the earlier parts have been hidden
+	doubted   int // if it has just ended a match that must end a word too, that match's bytes before the gap
+	escaped   int // how many escaped line breaks it has read
 }
 
 // bridges are those of one scanner.
@@ -198,8 +203,8 @@ func (s *scanner) crossBridges(complete bool) (settled int) {
 	bs.dropEnded()
 	for _, b := range bs.open {
 		for _, r := range b.resumed {
-			if r.doubted && complete {
-				s.hidePart(r.Span)
+			if r.doubted > 0 && complete {
+				s.hideMatch(b, &r, r.doubted)
 			}
 		}
 		_, start := b.toHide(b.length)
@@ -230,7 +235,8 @@ func (s *scanner) cross(b *bridge) {
 		}
 	}
 	for start, ok := b.gap.Next(s.text); ok; start, ok = b.gap.Next(s.text) {
-		if r := (resumption{Span: Span{Start: start, End: start}, state: b.state}); s.resume(b, &r) {
+		r := resumption{Span: Span{Start: start, End: start}, beginsRow: b.gap.BeginsRow(start), state: b.state}
+		if s.resume(b, &r) {
 			goingOn = append(goingOn, r)
 		}
 	}
@@ -242,10 +248,10 @@ func (s *scanner) cross(b *bridge) {
 func (s *scanner) resume(b *bridge, r *resumption) bool {
 	for r.End < len(s.text) {
 		next := s.text[r.End]
-		if r.doubted && !spell.Plain(next) {
-			s.hidePart(r.Span)
+		if r.doubted > 0 && !forms.Plain(next) {
+			s.hideMatch(b, r, r.doubted)
 		}
-		if r.doubted = false; int(s.automaton.nodes[r.state].pending) <= r.End-r.Start {
+		if r.doubted = 0; int(s.automaton.nodes[r.state].pending) <= r.End-r.Start {
 			return false
 		}
 		if r.End > r.Start && mayBeginGap(next) && len(b.parts) < maxParts {
@@ -265,26 +271,59 @@ func (s *scanner) resume(b *bridge, r *resumption) bool {
 		r.End++
 		reached, here := &s.automaton.nodes[r.state], r.End-r.Start
 		if match := int(reached.longMatch); match > here {
-			s.hideParts(b, r, match-here)
+			s.judgeMatch(b, r, match-here)
 		}
-		if int(reached.pending) <= here && !r.doubted {
+		if int(reached.pending) <= here && r.doubted == 0 {
 			return false
 		}
 	}
 	return true
 }
 
-// hideParts hides a match that ends with r, and has n bytes before the gap.
-func (s *scanner) hideParts(b *bridge, r *resumption, n int) {
-	index, start := b.toHide(n)
-	if n > r.hidden {
-		r.hidden = n
-		for _, p := range b.parts[index:] {
-			s.hidePart(Span{Start: max(start, p.Start), End: p.End})
+// judgeMatch decides what to hide of a match that ends with r, and has n bytes before the gap. A short
+// last part is weak evidence, since some word of a row may begin with it by chance.
+func (s *scanner) judgeMatch(b *bridge, r *resumption, n int) {
+	index, start := firstPart(b.parts, n)
+	first, last := b.parts[index], s.text[r.Start:r.End]
+	firstHidden, _ := b.toHide(n)
+	switch {
+	case len(last) >= minSure:
+		s.hideMatch(b, r, n)
+	case index == len(b.parts)-1 && !first.blank && isWordAndNumber(s.text[start:first.End], last):
+		// For the secret password1, "wrong_password" and a 1 on the next row are ordinary text. It
+		// takes a number at the very start of the row, and one that is long or a word that stands as a value.
+		inProse := start > 0 && (s.text[start-1] == ' ' || s.text[start-1] == '_')
+		if r.beginsRow && (len(last) == minSure-1 || !inProse) {
+			r.doubted = n
 		}
+	case firstHidden < len(b.parts):
+		s.hideEarlierParts(b, r, n)
+		r.doubted = n
+	default:
+		s.hideMatch(b, r, n) // the last part is all that can be hidden
 	}
-	if r.doubted = r.End-r.Start < minSure && index < len(b.parts); !r.doubted {
-		s.hidePart(r.Span)
+}
+
+// isWordAndNumber reports whether first is one plain word, and last has only digits and signs.
+func isWordAndNumber(first, last []byte) bool {
+	word := string(bytes.TrimRight(first, " -_"))
+	return !bytes.ContainsFunc(last, unicode.IsLetter) && !strings.ContainsFunc(word, unicode.IsDigit) && forms.IsWeak(word)
+}
+
+// hideMatch hides a match that ends with r, and has n bytes before the gap.
+func (s *scanner) hideMatch(b *bridge, r *resumption, n int) {
+	s.hideEarlierParts(b, r, n)
+	s.hidePart(r.Span)
+}
+
+func (s *scanner) hideEarlierParts(b *bridge, r *resumption, n int) {
+	if n <= r.hidden {
+		return
+	}
+	r.hidden = n
+	index, start := b.toHide(n)
+	for _, p := range b.parts[index:] {
+		s.hidePart(Span{Start: max(start, p.Start), End: p.End})
 	}
 }
 

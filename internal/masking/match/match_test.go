@@ -12,7 +12,6 @@ import (
 
 	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/match"
-	"github.com/latchkey/latchkey/internal/masking/spell"
 	"github.com/latchkey/latchkey/internal/testkit/testenv"
 )
 
@@ -61,8 +60,8 @@ func drawText(t *rapid.T, r *reference, patterns []forms.Form) string {
 		pattern := rapid.SampledFrom(patterns).Draw(t, "pattern")
 		var piece string
 		for rest := pattern.Text; rest != ""; {
-			char := spell.FirstChar(rest)
-			if rest = rest[len(char):]; !spell.Plain(char[0]) && rapid.Bool().Draw(t, "escape") {
+			char := forms.FirstChar(rest)
+			if rest = rest[len(char):]; !forms.Plain(char[0]) && rapid.Bool().Draw(t, "escape") {
 				char = rapid.SampledFrom(r.spell(char, pattern.Style)).Draw(t, "spelling")
 			}
 			piece += char
@@ -174,7 +173,7 @@ func TestPatternsAddedOneByOneAreAllFound(t *testing.T) {
 	for i := range 400 {
 		pattern := fmt.Sprintf("%x", uint64(i+1)*0x9e3779b97f4a7c15)[:15-i/50] + "!"
 		before := set.Version()
-		set.Add(forms.Secret{Text: pattern, Forms: []forms.Form{{Text: pattern, Style: spell.Escaped}}})
+		set.Add(forms.Secret{Text: pattern, Forms: []forms.Form{{Text: pattern, Style: forms.Escaped}}})
 		require.NotEqual(t, before, set.Version())
 		text += strings.Replace(pattern, "!", "%21", i%2) + " and then "
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/layout"
 	"github.com/latchkey/latchkey/internal/masking/match"
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 // A reference is the slow and obvious matcher: it tries every spelling of every pattern at every
@@ -17,16 +16,16 @@ type reference struct {
 }
 
 func newReference() *reference {
-	return &reference{make(map[styledChar][]string), spell.SoftWraps().Words(), spell.HardWraps().Words()}
+	return &reference{make(map[styledChar][]string), forms.SoftWraps().Words(), forms.HardWraps().Words()}
 }
 
 type styledChar struct {
 	char  string
-	style spell.Style
+	style forms.Style
 }
 
-func (r *reference) spell(char string, style spell.Style) []string {
-	if spell.Plain(char[0]) {
+func (r *reference) spell(char string, style forms.Style) []string {
+	if forms.Plain(char[0]) {
 		return []string{char}
 	}
 	key := styledChar{char, style}
@@ -63,7 +62,7 @@ type attempt struct {
 	*reference
 	text   []byte
 	start  int
-	style  spell.Style
+	style  forms.Style
 	end    int  // of the longest match
 	ranOut bool // the text ended inside a possible match
 }
@@ -73,8 +72,8 @@ func (a *attempt) nextChar(at int, pattern string) {
 		a.end = max(a.end, at)
 		return
 	}
-	char := spell.FirstChar(pattern)
-	fold := !spell.Plain(char[0]) || a.style.Has(spell.AnyCase)
+	char := forms.FirstChar(pattern)
+	fold := !forms.Plain(char[0]) || a.style.Has(forms.AnyCase)
 	rest, wraps := pattern[len(char):], a.afterWraps(at)
 	for _, word := range a.spell(char, a.style) {
 		a.nextByte(at, word, fold, rest)
@@ -89,7 +88,7 @@ func (a *attempt) nextByte(at int, word string, fold bool, pattern string) {
 		a.ranOut = true
 		return
 	}
-	if got := a.text[at]; got != word[0] && (!fold || spell.Lower(got) != spell.Lower(word[0])) {
+	if got := a.text[at]; got != word[0] && (!fold || forms.Lower(got) != forms.Lower(word[0])) {
 		return
 	}
 	if len(word) == 1 {
@@ -103,14 +102,14 @@ func (a *attempt) nextByte(at int, word string, fold bool, pattern string) {
 
 // afterWraps returns the end of each wrap that may begin at the offset.
 func (a *attempt) afterWraps(at int) (ends []int) {
-	if !a.style.Has(spell.Wrapped) || at == a.start || at == len(a.text) {
+	if !a.style.Has(forms.Wrapped) || at == a.start || at == len(a.text) {
 		return nil
 	}
 	var wraps []string
 	if a.text[at] == '=' {
 		wraps = a.soft
 	} else if layout.BeginsBreak(a.text[at]) &&
-		(layout.EndsFullLine(a.text[:at]) || a.style.Has(spell.Blob) && at-a.start >= spell.BlobLead) {
+		(layout.EndsFullLine(a.text[:at]) || a.style.Has(forms.Blob) && at-a.start >= forms.BlobLead) {
 		wraps = a.hard
 	}
 	rest := strings.ToLower(string(a.text[at:min(at+64, len(a.text))]))

@@ -1,10 +1,9 @@
 package match
 
 import (
-	"github.com/latchkey/latchkey/internal/masking/excerpt"
+	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/layout"
 	"github.com/latchkey/latchkey/internal/masking/sieve"
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 // minLength returns the length of the pattern's shortest spelling, or at least all that matters to
@@ -12,7 +11,7 @@ import (
 func (p pattern) minLength() int {
 	length := 0
 	for text := p.text; text != "" && length < sieve.Reach+maxStub; {
-		char := spell.FirstChar(text)
+		char := forms.FirstChar(text)
 		text, length = text[len(char):], length+p.group.minLength(char)
 	}
 	return length
@@ -38,10 +37,6 @@ func (s *Set) unbroken(length int) int {
 	return length
 }
 
-// tokensCrowd reports whether the tokens are too many to be found through the sieve's grams: whether
-// theirs would be a large share of those.
-func (s *Set) tokensCrowd() bool { return s.excerpts.Size() > 4<<10+2*len(s.patterns) }
-
 // registerHeads gives the sieve the heads of every spelling of the patterns, with and without a stub.
 // It leaves out those that a line break cuts: the scanner finds them by the break.
 func (s *Set) registerHeads(patterns []pattern) {
@@ -65,8 +60,8 @@ func (s *Set) registerHeads(patterns []pattern) {
 	}
 }
 
-// registerGrams is like registerHeads for grams. It adds enough of the tokens' grams too.
-func (s *Set) registerGrams(patterns []pattern, tokens []excerpt.Token) {
+// registerGrams is like registerHeads for grams. It adds all the grams of the tokens too.
+func (s *Set) registerGrams(patterns []pattern, tokens []string) {
 	r, stride := s.registrar(), s.sieve.Stride()
 	for _, p := range patterns {
 		r.pattern, r.length = p, p.minLength()
@@ -80,16 +75,11 @@ func (s *Set) registerGrams(patterns []pattern, tokens []excerpt.Token) {
 			r.addGrams(stride)
 		}
 	}
-	if s.tokensApart {
-		return
-	}
-	// Every excerpt holds a whole run of these grams, which is at least a word.
-	run := max(stride, sieve.WordLen-sieve.GramLen+1)
-	step := excerpt.MinLen - (run + sieve.GramLen - 1) + 1
 	for _, token := range tokens {
-		for i := 0; i+sieve.GramLen <= len(token.Text); i++ {
-			if i%step < run {
-				s.sieve.AddGram(sieve.PieceOf(token.Text[i:i+sieve.GramLen]), false)
+		var gram uint64
+		for i := range len(token) {
+			if gram = gram>>8 | uint64(token[i])<<(8*(sieve.GramLen-1)); i >= sieve.GramLen-1 {
+				s.sieve.AddGram(sieve.Piece{Word: gram, Len: sieve.GramLen}, false)
 			}
 		}
 	}
@@ -102,7 +92,7 @@ type registrar struct {
 	wholeStubs wholeStubs
 	pattern
 	length     int                    // of the pattern's shortest spelling
-	innerGrams map[*spell.Choices]int // how many of those of each character have been added
+	innerGrams map[*forms.Choices]int // how many of those of each character have been added
 
 	// done has the stretches that have been expanded, and a bit for each offset from which. The
 	// patterns of one secret differ in few characters, and a stretch may have thousands of spellings.
@@ -111,13 +101,13 @@ type registrar struct {
 
 type stretch struct {
 	text  string
-	style spell.Style
+	style forms.Style
 }
 
 func (s *Set) registrar() *registrar {
 	return &registrar{
 		sieve: s.sieve, screen: s.screen, wholeStubs: s.wholeStubs,
-		innerGrams: make(map[*spell.Choices]int), done: make(map[stretch]uint32),
+		innerGrams: make(map[*forms.Choices]int), done: make(map[stretch]uint32),
 	}
 }
 
@@ -125,9 +115,9 @@ func (s *Set) registrar() *registrar {
 func (r *registrar) claim(text string, n int, offsets uint32) uint32 {
 	end, plain := 0, true
 	for ; n > 0 && end < len(text); n-- {
-		end, plain = end+len(spell.FirstChar(text[end:])), plain && spell.Plain(text[end])
+		end, plain = end+len(forms.FirstChar(text[end:])), plain && forms.Plain(text[end])
 	}
-	if plain || !r.group.style.Has(spell.Escaped) || n > 0 {
+	if plain || !r.group.style.Has(forms.Escaped) || n > 0 {
 		return offsets // it has too few spellings to be worth remembering
 	}
 	key := stretch{text[:end], r.group.style}
@@ -138,14 +128,14 @@ func (r *registrar) claim(text string, n int, offsets uint32) uint32 {
 
 // expand calls add with start and each spelling of rest after it, cut to at most length bytes.
 func (r *registrar) expand(start sieve.Piece, rest string, length int, add func(sieve.Piece)) {
-	for start.Len < length && rest != "" && spell.Plain(rest[0]) {
+	for start.Len < length && rest != "" && forms.Plain(rest[0]) {
 		start, rest = start.Append(sieve.Piece{Word: uint64(rest[0]), Len: 1}), rest[1:]
 	}
 	if start.Len == length || rest == "" {
 		add(start)
 		return
 	}
-	char := spell.FirstChar(rest)
+	char := forms.FirstChar(rest)
 	for _, beginning := range r.group.spellings(char).Pieces(0, length-start.Len) {
 		r.expand(start.Append(beginning), rest[len(char):], length, add)
 	}
@@ -153,7 +143,7 @@ func (r *registrar) expand(start sieve.Piece, rest string, length int, add func(
 
 // addRests adds the heads of what is left of each spelling of text without its first n bytes.
 func (r *registrar) addRests(n int, text string) {
-	for n > 0 && spell.Plain(text[0]) {
+	for n > 0 && forms.Plain(text[0]) {
 		n, text = n-1, text[1:]
 	}
 	add := func(head sieve.Piece) {
@@ -167,7 +157,7 @@ func (r *registrar) addRests(n int, text string) {
 		}
 		return
 	}
-	char := spell.FirstChar(text)
+	char := forms.FirstChar(text)
 	choices, rest := r.group.spellings(char), text[len(char):]
 	if r.claim(text, sieve.HeadLen, 1<<n) != 0 {
 		for _, piece := range choices.Pieces(n, sieve.HeadLen) {
@@ -183,7 +173,7 @@ func (r *registrar) addRests(n int, text string) {
 
 // addMarginStubs adds the stubs that end in what looks like a margin.
 func (r *registrar) addMarginStubs() {
-	if r.group.style.Has(spell.HexList | spell.DecimalList) {
+	if r.group.style.Has(forms.HexList | forms.DecimalList) {
 		return // every line that ends in a digit would end in one
 	}
 	r.expand(sieve.Piece{}, r.text, maxStub+1, func(stub sieve.Piece) {
@@ -199,9 +189,9 @@ func (r *registrar) addMarginStubs() {
 // byte from either side of what is left. Where even that is too little, it adds the stub itself.
 func (r *registrar) addShortSpellings(start []byte, rest string) {
 	if rest != "" {
-		char := spell.FirstChar(rest)
+		char := forms.FirstChar(rest)
 		words := []string{char}
-		if !spell.Plain(char[0]) {
+		if !forms.Plain(char[0]) {
 			words = r.group.spellings(char).Words()
 		}
 		room := shortLen - len(start) - pattern{rest[len(char):], r.group}.minLength()
@@ -245,9 +235,9 @@ func (r *registrar) addGrams(offsets int) {
 	}
 	// A character begins earliest when all before it are at their shortest.
 	for text := r.text; offsets > 0 && text != ""; {
-		char := spell.FirstChar(text)
-		anyCase = r.group.style.Has(spell.AnyCase) || !spell.Plain(char[0])
-		if spell.Plain(char[0]) {
+		char := forms.FirstChar(text)
+		anyCase = r.group.style.Has(forms.AnyCase) || !forms.Plain(char[0])
+		if forms.Plain(char[0]) {
 			r.expand(sieve.Piece{}, text, sieve.GramLen, add)
 		} else {
 			choices := r.group.spellings(char)

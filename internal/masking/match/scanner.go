@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/latchkey/latchkey/internal/masking/excerpt"
+	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/layout"
 	"github.com/latchkey/latchkey/internal/masking/sieve"
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 // minSieved is the length of new text from which the sieve saves more than it costs to set up.
@@ -28,14 +27,14 @@ type scanner struct {
 	read      int // how much of text led to state
 	pending   int // how much of that may yet be part of a match
 
-	excerpted int // no further excerpt hides anything before this offset
+	excerpted int // no further excerpt begins before this offset
 	bridges   bridges
 	views     []view
 	dump      *dump // nil in the scanner of a dump's own bytes
 
 	// These are kept for their buffers.
-	runs                 sieve.Runs
-	starts, marks, words []int
+	runs                   sieve.Runs
+	starts, marks, escapes []int
 }
 
 // scanner returns a scanner at the start of an empty text.
@@ -97,11 +96,12 @@ func (s *scanner) finish() {
 func (s *scanner) advance(complete bool) {
 	context := s.spent()
 	if version := s.set.Version(); version != s.version || s.automaton.nodes == nil {
-		s.version, s.excerpted = version, s.settled
+		s.version, s.excerpted = version, max(0, s.settled-maxShownLen)
 		s.restart(s.settled)
 	}
-	sieved := len(s.text) // the offset from which the sieve's runs lead to all excerpts
-	if s.runs.Offsets = s.runs.Offsets[:0]; len(s.text)-s.read >= minSieved {
+	s.runs.Offsets, s.escapes = s.runs.Offsets[:0], s.escapes[:0]
+	sieved := len(s.text) // the offset from which those two list every place of an excerpt
+	if len(s.text)-s.read >= minSieved {
 		sieved = s.matchSieved()
 	} else if s.read < len(s.text) {
 		s.matchAll()
@@ -124,24 +124,6 @@ func (s *scanner) advance(complete bool) {
 	s.settled = max(s.settled, settled)
 }
 
-// findExcerpts hides the excerpts of tokens, and returns the offset before which it will hide no more.
-func (s *scanner) findExcerpts(sieved int) (settled int) {
-	excerpts := &s.set.excerpts
-	if excerpts.Size() == 0 {
-		s.excerpted = len(s.text)
-		return s.excerpted
-	}
-	if s.set.tokensApart {
-		sieved = len(s.text)
-	} else {
-		excerpts.Find(s.text, s.excerpted, s.runs.Offsets, s.hide)
-	}
-	s.words = excerpts.Words(s.words[:0], s.text, s.excerpted, sieved)
-	excerpts.Find(s.text, s.excerpted, s.words, s.hide)
-	s.excerpted = excerpts.Settled(s.text)
-	return s.excerpted
-}
-
 // matchAll runs the automaton over all of the new text.
 func (s *scanner) matchAll() {
 	if s.set.breakable {
@@ -160,11 +142,10 @@ func (s *scanner) matchSieved() int {
 	// to judge now that there is more of it.
 	filter, base := s.set.sieve, max(s.matchStart(), s.read-(sieve.Reach-1))
 	s.starts = s.starts[:0]
-	if s.set.breakable || s.set.styles.Has(spell.Wrapped) {
+	if s.set.breakable || s.set.styles.Has(forms.Wrapped) {
 		s.readLayout(base)
 	}
-	sieved := max(0, base-excerpt.MaxShown) // an excerpt's run may begin before base, and so may a rest's
-	filter.FindRuns(&s.runs, s.text, sieved)
+	filter.FindRuns(&s.runs, s.text, max(0, base-maxStub)) // the run of a rest may begin before base
 	s.starts = filter.Starts(s.starts, s.text, base, s.runs.Offsets)
 	if s.set.breakable {
 		for _, run := range s.runs.Offsets {
@@ -172,7 +153,7 @@ func (s *scanner) matchSieved() int {
 		}
 		s.checkStubs(s.text, filter.FirstCut(s.text), len(s.text), base)
 		s.bridgeStubs()
-		if lineBreak := s.bridges.lastBreak; lineBreak > base && len(s.text)-lineBreak <= spell.MaxWrap {
+		if lineBreak := s.bridges.lastBreak; lineBreak > base && len(s.text)-lineBreak <= forms.MaxWrap {
 			s.readWrap(lineBreak, base) // what would lead back to it is yet to come
 		}
 	}
@@ -189,7 +170,7 @@ func (s *scanner) matchSieved() int {
 	if s.read < len(s.text) {
 		s.jumpTo(len(s.text))
 	}
-	return sieved
+	return base
 }
 
 // readLayout passes each mark from text[base] on to the part of the scanner that it concerns.
@@ -213,7 +194,10 @@ func (s *scanner) readLayout(base int) {
 			if s.dump != nil && s.set.breakable && mark >= s.read && layout.EndsInOffset(text[:mark]) {
 				s.dump.blanks = append(s.dump.blanks, mark)
 			}
+		case '%':
+			s.escapes = append(s.escapes, mark)
 		case '\\':
+			s.escapes = append(s.escapes, mark)
 			if layout.MayBeginEscapedBreak(text[mark:]) {
 				s.readLineEnd(mark, base)
 			}

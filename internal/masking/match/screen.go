@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/layout"
 	"github.com/latchkey/latchkey/internal/masking/sieve"
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 // A screen passes over the marks that need no closer look, as nearly all do: the end of a line in
@@ -76,7 +76,7 @@ func (s *screen) addPair(last, next byte) {
 	if next == ' ' {
 		bits |= marginBits['\n'] | marginBits['\r'] // a line break may stand for the blank
 	}
-	if s.gramEnd[last] |= bits; spell.Lower(last)-'a' < 26 {
+	if s.gramEnd[last] |= bits; forms.Lower(last)-'a' < 26 {
 		s.gramEnd[last^0x20] |= bits
 	}
 }

@@ -2,14 +2,11 @@ package match
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/latchkey/latchkey/internal/masking/excerpt"
 	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/sieve"
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 // A Set is a growing set of secrets. It is safe for concurrent use.
@@ -26,17 +23,16 @@ type contents struct {
 	longest  int             // of those
 	patterns []pattern
 	groups   []*group
-	styles   spell.Style // the union of the groups'
+	styles   forms.Style // the union of the groups'
 	sieve    *sieve.Sieve
 
-	everyWrap   bool // some pattern that a wrap may cut is not found by what follows the wrap
-	breakable   bool // patterns are also looked for broken up
-	tokensApart bool // excerpts get a pass of their own, and have no grams in the sieve
-	excerpts    excerpt.Index
-	screen      *screen
-	wholeStubs  wholeStubs
-	values      []forms.Value
-	public      map[string]bool // each beginning of a value that gives nothing away
+	everyWrap  bool // some pattern that a wrap may cut is not found by what follows the wrap
+	breakable  bool // patterns are also looked for broken up
+	excerpts   excerpts
+	screen     *screen
+	wholeStubs wholeStubs
+	values     []forms.Value
+	public     map[string]bool // each beginning of a value that gives nothing away
 }
 
 // A pattern is the text of a form, in the group of its style.
@@ -64,7 +60,7 @@ func (s *Set) Add(secrets ...forms.Secret) {
 	defer s.mu.Unlock()
 
 	knownSecrets, knownPatterns := len(s.known), len(s.patterns)
-	var tokens []excerpt.Token
+	var tokens []string
 	for _, secret := range secrets {
 		if len(secret.Forms) > 0 && !s.known[secret.Text] {
 			s.add(secret)
@@ -74,13 +70,12 @@ func (s *Set) Add(secrets ...forms.Secret) {
 	if len(s.known) == knownSecrets {
 		return
 	}
-	s.excerpts.Add(tokens)
-	s.tokensApart = s.tokensApart || s.tokensCrowd()
+	s.excerpts.add(tokens)
 	s.registerGrams(s.patterns[knownPatterns:], tokens)
 	s.registerHeads(s.patterns[knownPatterns:])
 	for grams, heads := s.sieve.Grow(); grams || heads; grams, heads = s.sieve.Grow() {
 		if grams {
-			s.registerGrams(s.patterns, s.excerpts.Tokens())
+			s.registerGrams(s.patterns, s.excerpts.tokens)
 		}
 		if heads {
 			s.registerHeads(s.patterns)
@@ -126,12 +121,12 @@ func (s *Set) add(secret forms.Secret) {
 		length := p.minLength()
 		if p.group.add(form, length >= minBridged) {
 			s.sieve.Fit(s.unbroken(length))
-			s.everyWrap = s.everyWrap || form.Style.Has(spell.Wrapped) && (length < minBridged || !s.breakable)
+			s.everyWrap = s.everyWrap || form.Style.Has(forms.Wrapped) && (length < minBridged || !s.breakable)
 			s.patterns = append(s.patterns, p)
 		}
 	}
 	if len(secret.Tokens) > 0 {
-		s.sieve.Fit(excerpt.MinLen - sieve.GramLen)
+		s.sieve.Fit(sieve.MinHidden)
 	}
 	s.values = append(s.values, secret.Values...)
 	for _, value := range secret.Values {
@@ -142,7 +137,7 @@ func (s *Set) add(secret forms.Secret) {
 }
 
 // group returns the group of the given style, which it starts if need be.
-func (s *Set) group(style spell.Style) *group {
+func (s *Set) group(style forms.Style) *group {
 	for _, g := range s.groups {
 		if g.style == style {
 			return g
@@ -156,9 +151,9 @@ func (s *Set) group(style spell.Style) *group {
 
 // A group holds the patterns of one style.
 type group struct {
-	style spell.Style
+	style forms.Style
 	root  branch
-	chars sync.Map // the *spell.Choices of each character of several bytes that has been asked for
+	chars sync.Map // the *forms.Choices of each character of several bytes that has been asked for
 }
 
 // add puts form in the group, and reports whether its text is new.
@@ -166,24 +161,18 @@ func (g *group) add(form forms.Form, long bool) bool {
 	end := g.root.insert(form.Text)
 	isNew := !end.final && end.more == nil
 	if form.Whole == nil {
-		end.final, end.long = true, long
+		end.final, end.long = true, end.long || long && !form.OneRow
 		return isNew
 	}
-	end.more = append(end.more, sync.OnceValue(func() *branch {
-		rests := new(branch)
-		for _, whole := range form.Whole() {
-			if rest, ok := strings.CutPrefix(whole.Text, form.Text); ok && whole.Style == form.Style {
-				last := rests.insert(rest)
-				last.final, last.long = true, true
-			}
-		}
-		return rests
-	}))
+	if end.more == nil {
+		end.more = new(continuation)
+	}
+	end.more.pending = append(end.more.pending, form)
 	return isNew
 }
 
 // spellings returns the ways to write char, which must not be plain.
-func (g *group) spellings(char string) *spell.Choices {
+func (g *group) spellings(char string) *forms.Choices {
 	if len(char) == 1 {
 		return g.style.Spellings(char)
 	}
@@ -191,6 +180,6 @@ func (g *group) spellings(char string) *spell.Choices {
 	if !ok {
 		known, _ = g.chars.LoadOrStore(char, g.style.Spellings(char))
 	}
-	choices, _ := known.(*spell.Choices)
+	choices, _ := known.(*forms.Choices)
 	return choices
 }

@@ -3,9 +3,9 @@ package match
 import (
 	"slices"
 
+	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/layout"
 	"github.com/latchkey/latchkey/internal/masking/sieve"
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 // Nearly every line ends in the first one to three bytes of some pattern. Those bytes are called a
@@ -67,7 +67,7 @@ func (s *scanner) checkStub(i, base int) {
 	if i-lineBreak > layout.MaxPrefix+len(`\n`) {
 		return
 	}
-	if i-lineBreak <= spell.MaxWrap && lineBreak > base {
+	if i-lineBreak <= forms.MaxWrap && lineBreak > base {
 		s.readWrap(lineBreak, base)
 	}
 	content := layout.TrimMargin(text[:lineBreak])

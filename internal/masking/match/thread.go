@@ -2,21 +2,45 @@ package match
 
 import (
 	"slices"
+	"strings"
+	"sync"
 	"unicode/utf8"
 
+	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/layout"
-	"github.com/latchkey/latchkey/internal/masking/spell"
 )
 
 // A branch is part of a radix tree of patterns. Branches fork between characters, never inside one.
 type branch struct {
 	label    string // empty at the root only
 	children []*branch
-	final    bool // a pattern ends with the label
-	long     bool // and may go on over a line break
+	final    bool          // a pattern ends with the label
+	long     bool          // and may go on over a line break
+	more     *continuation // if the label ends the opening of long forms
+}
 
-	// more returns trees that go on from the label's end, and are built when first needed.
-	more []func() *branch
+// A continuation is the tree of the long forms that share one opening, without that opening. Its
+// forms are worked out only when a text has the opening.
+type continuation struct {
+	mu      sync.Mutex // scans share the Set's lock, so the first to come builds for all
+	pending []forms.Form
+	root    branch
+}
+
+func (c *continuation) tree() *branch {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	for _, opening := range c.pending {
+		for _, whole := range opening.Whole() {
+			if rest, ok := strings.CutPrefix(whole.Text, opening.Text); ok && whole.Style == opening.Style {
+				last := c.root.insert(rest)
+				last.final, last.long = true, true
+			}
+		}
+	}
+	c.pending = nil
+	return &c.root
 }
 
 // insert adds pattern below b, and returns the branch whose label it ends with.
@@ -49,8 +73,8 @@ func (b *branch) childFor(pattern string) (child *branch, shared int) {
 				shared++
 				continue
 			}
-			char := spell.FirstChar(pattern[shared:])
-			if char != spell.FirstChar(child.label[shared:]) {
+			char := forms.FirstChar(pattern[shared:])
+			if char != forms.FirstChar(child.label[shared:]) {
 				break
 			}
 			shared += len(char)
@@ -89,8 +113,8 @@ func symbolAt(text []byte, i int) symbol {
 type thread struct {
 	group   *group
 	at      place        // after the last character read, or after the one being read
-	char    spell.Cursor // in a spelling of that character
-	wrap    spell.Cursor // in a line wrap, which may cut a spelling too
+	char    forms.Cursor // in a spelling of that character
+	wrap    forms.Cursor // in a line wrap, which may cut a spelling too
 	wrapped bool         // a wrap has just ended; a second one would let a match grow without end
 }
 
@@ -109,12 +133,12 @@ func (s *step) advance(t thread) {
 		return
 	}
 	b := byte(s.symbol)
-	if style := t.group.style; style.Has(spell.Wrapped) && s.depth > 0 && !t.wrapped {
-		wellBegun := style.Has(spell.Blob) && s.depth >= spell.BlobLead
+	if style := t.group.style; style.Has(forms.Wrapped) && s.depth > 0 && !t.wrapped {
+		wellBegun := style.Has(forms.Blob) && s.depth >= forms.BlobLead
 		if b == '=' {
-			s.readWrap(t, spell.SoftWraps().Begin())
+			s.readWrap(t, forms.SoftWraps().Begin())
 		} else if s.symbol&afterFullLine != 0 || wellBegun && layout.BeginsBreak(b) {
-			s.readWrap(t, spell.HardWraps().Begin())
+			s.readWrap(t, forms.HardWraps().Begin())
 		}
 	}
 	t.wrapped = false
@@ -134,7 +158,7 @@ func (s *step) beginChar(t thread) {
 	}
 	b := byte(s.symbol)
 	for _, child := range from.branch.children {
-		if c := child.label[0]; c|0x20 == b|0x20 || !spell.Plain(b) && !spell.Plain(c) {
+		if c := child.label[0]; c|0x20 == b|0x20 || !forms.Plain(b) && !forms.Plain(c) {
 			s.tryChar(t, place{branch: child})
 		}
 	}
@@ -142,36 +166,36 @@ func (s *step) beginChar(t thread) {
 
 // tryChar tries the symbol as the first byte of the character after from.
 func (s *step) tryChar(t thread, from place) {
-	b, char := byte(s.symbol), spell.FirstChar(from.branch.label[from.offset:])
+	b, char := byte(s.symbol), forms.FirstChar(from.branch.label[from.offset:])
 	t.at = place{from.branch, from.offset + len(char)}
 	switch c := char[0]; {
-	case spell.Plain(c):
-		if c == b || t.group.style.Has(spell.AnyCase) && spell.Lower(c) == spell.Lower(b) {
+	case forms.Plain(c):
+		if c == b || t.group.style.Has(forms.AnyCase) && forms.Lower(c) == forms.Lower(b) {
 			s.endChar(t)
 		}
-	case !spell.Plain(b):
+	case !forms.Plain(b):
 		s.readSpelling(t, t.group.spellings(char).Begin())
 	}
 }
 
-func (s *step) readSpelling(t thread, from spell.Cursor) {
+func (s *step) readSpelling(t thread, from forms.Cursor) {
 	var ended bool
 	if t.char, ended = from.Next(byte(s.symbol)); t.char.Reading() {
 		s.keep(t)
 	}
 	if ended {
-		t.char = spell.Cursor{}
+		t.char = forms.Cursor{}
 		s.endChar(t)
 	}
 }
 
-func (s *step) readWrap(t thread, from spell.Cursor) {
+func (s *step) readWrap(t thread, from forms.Cursor) {
 	var ended bool
 	if t.wrap, ended = from.Next(byte(s.symbol)); t.wrap.Reading() {
 		s.keep(t)
 	}
 	if ended {
-		t.wrap, t.wrapped = spell.Cursor{}, true
+		t.wrap, t.wrapped = forms.Cursor{}, true
 		s.keep(t)
 	}
 }
@@ -183,11 +207,9 @@ func (s *step) endChar(t thread) {
 	if t.at.goesOn() {
 		s.keep(t)
 	}
-	if t.at.offset == len(t.at.branch.label) {
-		for _, tree := range t.at.branch.more {
-			t.at = place{branch: tree()}
-			s.endChar(t)
-		}
+	if more := t.at.branch.more; more != nil && t.at.offset == len(t.at.branch.label) {
+		t.at = place{branch: more.tree()}
+		s.endChar(t)
 	}
 }
 

@@ -13,18 +13,6 @@ import (
 )
 
 const (
-	// GramLen is the length of a gram.
-	GramLen = 4
-
-	// HeadLen is the length of a head. It is that of a one-time code: shorter patterns cost a
-	// second pass over the text.
-	HeadLen = 6
-
-	// Reach is how many bytes of an occurrence a sieve may need to see unbroken.
-	Reach = maxStride + GramLen - 1
-
-	minStride, maxStride = 4, 20
-
 	// Setting the bits of foldCase makes upper and lower case alike, and harmlessly some other bytes.
 	foldCase = 0x2020202020202020
 

@@ -85,31 +85,3 @@ func WordAt(text []byte, i int) uint64 {
 	copy(word[:], text[i:])
 	return binary.LittleEndian.Uint64(word[:])
 }
-
-// Words is a set of whole words, in which letter case counts. Like a [Sieve] it misses none that
-// it was given, and reports some by chance.
-type Words struct{ table table }
-
-// NewWords returns an empty set with the given number of slots, which must be a power of two. It is
-// selective up to about two words a slot.
-func NewWords(slots int) *Words { return &Words{newTable(slots, 0)} }
-
-// Add puts every word of text in the set, at each offset.
-func (w *Words) Add(text string) {
-	var word uint64
-	for i := range len(text) {
-		if word = word>>8 | uint64(text[i])<<56; i >= WordLen-1 {
-			w.table.add(word)
-		}
-	}
-}
-
-// Has reports whether the set has the word at text[i].
-func (w *Words) Has(text []byte, i int) bool {
-	return i >= 0 && i+WordLen <= len(text) && w.table.has(binary.LittleEndian.Uint64(text[i:]))
-}
-
-// Find appends to dst those of the offsets from i, a stride apart, at which text has a word of the set.
-func (w *Words) Find(dst []int, text []byte, i, stride int) []int {
-	return w.table.find(dst, text, i, stride, WordLen)
-}

@@ -4,8 +4,6 @@ package sieve
 
 import (
 	"slices"
-
-	"github.com/latchkey/latchkey/internal/masking/cpu"
 )
 
 const (
@@ -23,7 +21,7 @@ func listWords(dst *int, t *table, text []byte, from, stride int) int
 
 // findMost does the work of find for all but the last few words, and returns the offset of those.
 func (t *table) findMost(dst []int, text []byte, from, stride int) (found []int, rest int) {
-	for len(text)-from >= groupLen*stride+WordLen && cpu.HasAVX2() {
+	for len(text)-from >= groupLen*stride+WordLen && HasAVX2() {
 		end := min(len(text), from+batchLen*stride)
 		dst = slices.Grow(dst, min(batchLen, end-from)+1)
 		listed := dst[len(dst):cap(dst)]

@@ -1,10 +1,4 @@
-// Package spell knows the ways in which one character of a secret may be written, and the line
-// wraps that may fall between two.
-//
-// Encoders disagree on which characters they escape, so no list of whole encoded secrets is ever
-// complete. They do agree on leaving ASCII letters and digits alone, and they share a few
-// notations for the rest. A matcher that accepts any spelling of each character covers them all.
-package spell
+package forms
 
 import (
 	"strings"

@@ -1,4 +1,4 @@
-package spell
+package forms
 
 import (
 	"fmt"
@@ -70,7 +70,30 @@ func shorthands(r rune) []string {
 func nested(escapes []string) []string {
 	outer := outerEncoders()
 	twice := encodeAll(escapes, slices.Concat(outer.common, outer.rare))
-	return slices.Concat(escapes, twice, encodeAll(twice, outer.common))
+	return slices.Concat(escapes, twice, encodeAll(twice, outer.common), inReports(escapes))
+}
+
+// inReports returns what becomes of backslash escapes in a test report, which keeps its data as JSON in
+// an HTML attribute. That data may be HTML itself, as in pytest-html, or JSON, as in mochawesome.
+func inReports(escapes []string) []string {
+	asJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
+	var words []string
+	for _, escape := range escapes {
+		if escape[0] != '\\' || !strings.ContainsAny(escape, `"'&<>`) {
+			continue
+		}
+		for _, asHTML := range []func(string) string{html.EscapeString, pythonHTML} {
+			for _, data := range []string{escape, asJSON(escape), asHTML(escape), asHTML(asJSON(escape))} {
+				words = append(words, asHTML(asJSON(data)))
+			}
+		}
+	}
+	return words
+}
+
+// pythonHTML is [html.EscapeString] with the entities for quotes that Python and React write.
+func pythonHTML(text string) string {
+	return strings.NewReplacer("&#34;", "&quot;", "&#39;", "&#x27;").Replace(html.EscapeString(text))
 }
 
 // encodeAll returns the distinct results of the encoders on the words that they change.

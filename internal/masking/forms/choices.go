@@ -1,4 +1,4 @@
-package spell
+package forms
 
 import (
 	"cmp"
@@ -32,14 +32,11 @@ func (c *Choices) Shortest() int { return c.shortest }
 // Words returns the words, which the caller must not change.
 func (c *Choices) Words() []string { return c.words }
 
-// MaxOffset is the highest offset that [Choices.Pieces] takes.
-const MaxOffset = 3
-
-// Pieces returns the distinct pieces that begin at the offset in a word, and run for length bytes, at
-// most [sieve.HeadLen], or to the word's end.
+// Pieces returns the distinct pieces that begin at the offset in a word, at most [sieve.MaxStub], and
+// run for length bytes, at most [sieve.HeadLen], or to the word's end.
 func (c *Choices) Pieces(offset, length int) []sieve.Piece { return c.pieces().at[offset][length] }
 
-// HasLength reports whether some word has n bytes, where n is at most [MaxOffset].
+// HasLength reports whether some word has n bytes, where n is at most [sieve.MaxStub].
 func (c *Choices) HasLength(n int) bool { return c.pieces().hasLength[n] }
 
 // Grams returns the distinct pieces that begin near the start of a word, in the order of their
@@ -53,15 +50,15 @@ type Gram struct {
 }
 
 type pieces struct {
-	at             [MaxOffset + 1][sieve.HeadLen + 1][]sieve.Piece
-	hasLength      [MaxOffset + 1]bool
+	at             [sieve.MaxStub + 1][sieve.HeadLen + 1][]sieve.Piece
+	hasLength      [sieve.MaxStub + 1]bool
 	inner, endings []Gram
 }
 
 func cutUp(words []string) *pieces {
 	var p pieces
 	for _, word := range words {
-		if len(word) <= MaxOffset {
+		if len(word) <= sieve.MaxStub {
 			p.hasLength[len(word)] = true
 		}
 	}

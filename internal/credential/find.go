@@ -59,6 +59,7 @@ type scanner struct {
 	limit      int  // where reading stops
 	isCut      bool // reading met the end of the text, and must be done again when there is more
 	valueStart int  // where the first value that was read starts
+	wordEnd    int  // where the farthest word that was read ends
 	inQuery    bool // the text is percent-encoded
 	buffer     []byte
 }
@@ -73,23 +74,32 @@ func (s *scanner) scan() (settled int) {
 		}
 		settled = min(s.followList(at), s.followPage(at))
 		s.limit, s.valueStart = min(len(s.text), at+maxReach), len(s.text)
-		s.isCut, s.inQuery = false, false
+		s.isCut, s.inQuery, s.wordEnd = false, false, at
 		before := len(s.found)
 		end := s.read(t, at)
 		if s.isCut {
 			s.found = s.found[:before]
 			return min(settled, s.valueStart)
 		}
-		s.next = max(end, at+1)
+		// A word that was not taken may hold another trigger. Reading a long one again for each would take quadratic time.
+		s.next = max(end, at+1, s.wordEnd-shortReach)
 	}
 }
 
-// forget drops the first n bytes of the text.
-func (s *scanner) forget(n int) {
+// forget drops the start of the text, if much of it is no longer needed, and returns how many bytes that was.
+func (s *scanner) forget() int {
+	n := s.next - lookback
+	if s.list.meaning != nothing {
+		n = min(n, s.list.at)
+	}
+	if n < lookback {
+		return 0
+	}
 	s.text = s.text[:copy(s.text, s.text[n:])]
 	s.next -= n
 	s.list.at -= n
 	s.page = page{s.page.at - n, s.page.tokensUntil - n, s.page.keysUntil - n}
+	return n
 }
 
 func (s *scanner) keep(kind Kind, v value) {

@@ -61,6 +61,7 @@ var contexts = map[credential.Kind][]string{
 		`{"localStorage":[{"name":"app","value":"{\"t\":\"VALUE\"}"}]}`,
 		`{"localStorage":[{"name":"auth.state","value":"VALUE"}]}`,
 		`{"indexedDB":[{"name":"db","stores":[{"name":"s","records":[{"key":"current","value":{"access":"VALUE"}}]}]}]}`,
+		"{\"indexedDB\":[{\"records\":[{\"valueEncoded\": [\n  \"o\",\n  \"accessToken\",\n  \"VALUE\"\n]}]}]}",
 		`{"indexedDB":[{"stores":[{"records":[{"valueEncoded":{"o":[{"k":"idToken","v":"VALUE"}],"id":1}}]}]}]}`,
 	},
 	credential.Token: {
@@ -101,6 +102,8 @@ var harmless = []string{
 	`{"localStorage":[{"name":"cart","value":"{\"sku\":\"iPhone14Pro_256GB_v2_black\",\"cartId\":\"VALUE\"}"}]}`,
 	"- heading \"API keys\" [ref=e2]\n- term [ref=e3]: Key ID\n- definition [ref=e4]: VALUE\n- link \"Docs\":\n  - /url: /docs/VALUE",
 	"error: the file must start with -----BEGIN PRIVATE KEY----- but has VALUEVALUE",
+	`curl -H "authorization: Basic $base64_auth" -H "X-Api-Key: $API_KEY_2" -d secret=keys/server2024.pem`,
+	"Kaksivaiheinen tunnistus (TOTP), secret key: kirjautumisvirhe\nXRegExp.addToken = 1 // your token\nXRegExp._hasNativeFlag = 2",
 	"commit VALUE\n    Refresh the token before the session ends",
 	"sk-learn-compatible-estimators npm_config_user_agent_string hf_hub_download_with_retries ASIAPACIFICREGIONONE",
 	"postgres://postgres:postgres@localhost:5432/test http://localhost:3000/a@b git@example.com:a/b.git",
@@ -272,14 +275,15 @@ func TestEveryLineOfAPrivateKeyIsFound(t *testing.T) {
 func TestEncodedValuesAreAlsoDecoded(t *testing.T) {
 	basic := base64.StdEncoding.EncodeToString([]byte("ada:plum-otter-42"))
 	for text, want := range map[string][]string{
-		"Authorization: Basic " + basic:                 {basic, "plum-otter-42"},
-		"Cookie: a=s%3Ak3Jx9QmZ27vLp0Ws":                {"s%3Ak3Jx9QmZ27vLp0Ws", "s:k3Jx9QmZ27vLp0Ws"},
-		"user=ada&password=Plum%21otter42":              {"Plum%21otter42", "Plum!otter42"},
-		"postgres://app:Plum%21otter42@db/shop":         {"Plum%21otter42", "Plum!otter42"},
-		"next=%2Freset%3Ftoken%3Dk3Jx9QmZ27vLp0Ws%26a":  {"k3Jx9QmZ27vLp0Ws"},
-		`{"password":"Plum\"otter\u002142"}`:            {`Plum"otter!42`},
-		`{"token":"k3Jx9\/QmZ27vLp0Ws"}`:                {"k3Jx9/QmZ27vLp0Ws"},
-		`Cookie: a={"t":"k3Jx9QmZ27vLp0Ws","on":"yes"}`: {"k3Jx9QmZ27vLp0Ws"},
+		"Authorization: Basic " + basic:                                                     {basic, "plum-otter-42"},
+		"Cookie: a=s%3Ak3Jx9QmZ27vLp0Ws":                                                    {"s%3Ak3Jx9QmZ27vLp0Ws", "s:k3Jx9QmZ27vLp0Ws"},
+		"user=ada&password=Plum%21otter42":                                                  {"Plum%21otter42", "Plum!otter42"},
+		"postgres://app:Plum%21otter42@db/shop":                                             {"Plum%21otter42", "Plum!otter42"},
+		"next=%2Freset%3Ftoken%3Dk3Jx9QmZ27vLp0Ws%26a":                                      {"k3Jx9QmZ27vLp0Ws"},
+		`{"password":"Plum\"otter\u002142"}`:                                                {`Plum"otter!42`},
+		`{"token":"k3Jx9\/QmZ27vLp0Ws"}`:                                                    {"k3Jx9/QmZ27vLp0Ws"},
+		"Cookie: flash=info%3Dk3Jx9QmZ27vLp0Ws%26success%3DYour%2Bnew%2Btoken%2Bis%2Bready": {"k3Jx9QmZ27vLp0Ws"},
+		`Cookie: a={"t":"k3Jx9QmZ27vLp0Ws","on":"yes"}`:                                     {"k3Jx9QmZ27vLp0Ws"},
 	} {
 		assert.Equal(t, want, credential.Values(text), text)
 	}
@@ -287,8 +291,7 @@ func TestEncodedValuesAreAlsoDecoded(t *testing.T) {
 
 func TestAFinderFindsWhatFindDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(15, 16))
-	all := slices.Concat(slices.Concat(slices.Collect(maps.Values(contexts))...), harmless)
-	slices.Sort(all)
+	all := allTexts()
 	var text []byte
 	for range 600 {
 		piece := strings.ReplaceAll(all[random.IntN(len(all))], "VALUE", randomToken(random))
@@ -299,12 +302,7 @@ func TestAFinderFindsWhatFindDoes(t *testing.T) {
 	}
 	want := credential.Find(text)
 	for _, size := range []int{1, 13, 5000, len(text)} {
-		var got []credential.Found
-		finder := credential.NewFinder(func(found credential.Found) { got = append(got, found) })
-		for piece := range slices.Chunk(text, size) {
-			_, _ = finder.Write(piece)
-		}
-		require.NoError(t, finder.Close())
+		got := findInWrites(text, size)
 		assert.Empty(t, difference(want, got), "missed in writes of %d", size)
 		assert.Empty(t, difference(got, want), "found only in writes of %d", size)
 	}
@@ -345,8 +343,46 @@ func TestAConsoleReportsEachValueOnceAndMasksItEverywhere(t *testing.T) {
 	assert.ErrorIs(t, err, fs.ErrClosed)
 }
 
+func TestBrokenTextIsReadAlikeInAnyWrites(t *testing.T) {
+	random := rand.New(rand.NewPCG(17, 18))
+	all := append(allTexts(), "\x1b[", `\u00`, "&am", "%2", "é"[:1], "otpauth://totp/a?secret=", "2FA key ABCD EFGH 2345 ", "eyJ", "ghp_",
+		"-----BEGIN PRIVATE KEY-----\nVALUEVALUE\n", "### Result\na=VALUE\n### Ran Playwright code\nlocalStorage.items(")
+	for range 3000 {
+		var text []byte
+		for range 1 + random.IntN(6) {
+			piece := strings.ReplaceAll(all[random.IntN(len(all))], "VALUE", randomToken(random))
+			if random.IntN(3) == 0 {
+				piece = inJSON(piece)
+			}
+			start := random.IntN(2) * random.IntN(len(piece))
+			text = append(text, piece[start:start+1+random.IntN(len(piece)-start)]...)
+		}
+		require.ElementsMatch(t, credential.Find(text), findInWrites(text, 1+random.IntN(20)), "%q", text)
+	}
+}
+
+func TestAValueLongerThanAStreamsMemoryDoesNotHideTheNext(t *testing.T) {
+	text := []byte(`{"localStorage":[{"name":"cache","value":"` + strings.Repeat("a", 300<<10) + `"},{"name":"app","value":"Zk3vQ81LmXc04TbYw7eHh2Rr"}]}`)
+	found := findInWrites(text, 1000)
+	require.Len(t, found, 1)
+	assert.Equal(t, "Zk3vQ81LmXc04TbYw7eHh2Rr", string(text[found[0].Start:found[0].End]))
+}
+
+func allTexts() []string {
+	return slices.Sorted(slices.Values(slices.Concat(append(slices.Collect(maps.Values(contexts)), harmless)...)))
+}
+
+func findInWrites(text []byte, size int) (all []credential.Found) {
+	finder := credential.NewFinder(func(found credential.Found) { all = append(all, found) })
+	for piece := range slices.Chunk(text, size) {
+		_, _ = finder.Write(piece)
+	}
+	_ = finder.Close()
+	return all
+}
+
 func FuzzFind(f *testing.F) {
-	for _, text := range slices.Concat(slices.Concat(slices.Collect(maps.Values(contexts))...), harmless) {
+	for _, text := range allTexts() {
 		f.Add(strings.ReplaceAll(text, "VALUE", "k3Jx9QmZ27vLp0Ws4TbY"), uint8(3))
 	}
 	f.Fuzz(func(t *testing.T, text string, size uint8) {

@@ -37,12 +37,12 @@ func (s *scanner) readPrefixedKey(prefix string, at int) int {
 		s.keep(Token, v)
 		return v.end
 	}
-	return max(at, v.end-shortReach)
+	return at
 }
 
 // readWebToken reads a JWT, signed or encrypted: parts of base64 of which the first names an algorithm.
 func (s *scanner) readWebToken(at int) int {
-	if s.wordStart(at, setOfLetters) != at {
+	if s.wordStart(at, letterChars) != at {
 		return at
 	}
 	v := s.word(at, nameChars).trimRight(".")

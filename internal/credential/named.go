@@ -208,7 +208,7 @@ func (s *scanner) readAuthorization(at int) int {
 	if name := s.word(v.start, keyChars); name.next.r == '=' && s.startsParameter(name.next) {
 		return s.readParameters(name)
 	}
-	if !slices.Contains(schemes, strings.ToLower(scheme.text)) {
+	if !isOneOf(scheme.text, schemes) {
 		return s.take(Authorization, v, asToken)
 	}
 	pair, err := base64.StdEncoding.DecodeString(v.text)

@@ -49,10 +49,10 @@ func (s *scanner) followPage(end int) (settled int) {
 	p := &s.page
 	s.isCut, s.inQuery = false, false
 	for ; p.at < min(end, max(p.tokensUntil, p.keysUntil)); p.at++ {
+		s.limit, s.valueStart = min(len(s.text), p.at+shortReach), len(s.text)
 		if !pageTokenChars.has(rune(s.text[p.at])) || s.wordStart(p.at, pageTokenChars) != p.at || p.at > 0 && s.text[p.at-1] == '\\' {
 			continue
 		}
-		s.limit, s.valueStart = min(len(s.text), p.at+shortReach), len(s.text)
 		wordEnd := p.at
 		for pageTokenChars.has(s.byteAt(wordEnd)) {
 			wordEnd++
@@ -75,7 +75,7 @@ func (s *scanner) followPage(end int) (settled int) {
 func (s *scanner) readShownToken(at int) {
 	v := s.word(at, bareChars).trimRight(".!")
 	isWord := !strings.ContainsAny(strings.TrimRight(v.text, "="), "=:@#?")
-	if !isWord || !s.isCut && (!isAnonymousToken(v.text) && !isUUID(v.text) || isHarmless(v.text)) {
+	if !isWord || !s.isCut && (!isAnonymousToken(v.text) && !isUUID(v.text) || isHarmless(v.text) || isCode(v)) {
 		return
 	}
 	before := s.text[max(0, at-label):at]
@@ -113,7 +113,7 @@ func (s *scanner) readSetupKey(start, wordEnd int) int {
 		return 0
 	}
 	before := string(s.text[max(0, start-nearby):start])
-	if key.end < size-len("======") || inAddress(before, text[key.end:]) || !isCalledKey(before, "", true) || key.isUnusual && isPronounceable(key.seed) {
+	if key.end < size-len("======") || inAddress(before, text[key.end:]) || !isCalledKey(before, "", true) || (key.isUnusual || key.class == lower) && isPronounceable(key.seed) {
 		return 0
 	}
 	if s.keep(TOTPKey, value{text: text[:key.end], start: start, end: start + key.end}); key.end != len(key.seed) {

@@ -10,7 +10,10 @@ var (
 	// cookieMembers are what only a cookie has beside its name and value.
 	cookieMembers = strings.Fields("domain httponly samesite")
 
-	memberGaps = setOf(", \t\r\n\"'")
+	memberStarts = setOf("nkdhsNKDHS") // the first letters of all those
+	brackets     = setOf("{}<>")
+	letterChars  = setOf(letters)
+	memberGaps   = setOf(", \t\r\n\"'")
 )
 
 // readPair reads a member called value, and looks among the members around it for its name. HARs,
@@ -18,7 +21,7 @@ var (
 func (s *scanner) readPair(at int) int {
 	member := s.word(at, nameChars)
 	first, ok := s.afterName(member.next)
-	if !ok || len(member.text) > len("value") || s.wordStart(at, setOfLetters) != at {
+	if !ok || len(member.text) > len("value") || s.wordStart(at, letterChars) != at {
 		return at + 1
 	}
 	name, hasName, isCookie := s.membersBefore(at)
@@ -34,12 +37,12 @@ func (s *scanner) readPair(at int) int {
 		return first.start
 	}
 	isCookie = isCookie || s.list.meaning == cookieList
-	if !isCookie && (!hasName || m != nothing || isRandom(v.text)) {
+	next := s.skip(v.next.start, blanks)
+	hasMore := next.r == ',' || letterChars.has(next.r) || next.r == endOfText
+	if !isCookie && hasMore && (!hasName || m != nothing || isRandom(v.text)) {
 		s.hold(v)
-		if next := s.skip(v.next.start, blanks); next.r == ',' || setOfLetters.has(next.r) {
-			name, isCookie = s.membersAfter(next.start, name)
-			m = meaningOf(name)
-		}
+		name, isCookie = s.membersAfter(next.start, name)
+		m = meaningOf(name)
 	}
 	switch {
 	case isCookie:
@@ -52,20 +55,25 @@ func (s *scanner) readPair(at int) int {
 	return s.readValue(m, first)
 }
 
-var setOfLetters = setOf(letters)
+func isOneOf(word string, words []string) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return len(w) == len(word) && strings.EqualFold(w, word) })
+}
 
 // membersBefore looks for a name, and for what marks a cookie, between the start of an object or a tag
 // and an offset.
 func (s *scanner) membersBefore(end int) (name string, hasName, isCookie bool) {
-	for at := end - 1; at >= max(0, end-shortReach) && !strings.ContainsRune("{}<>", rune(s.text[at])); at-- {
-		if strings.IndexByte("nkdhs", lowerCase(s.text[at])) < 0 || s.wordStart(at, keyChars) != at {
+	for at := end - 1; at >= max(0, end-shortReach) && !brackets.has(rune(s.text[at])); at-- {
+		if !memberStarts.has(rune(s.text[at])) || s.wordStart(at, keyChars) != at {
 			continue
 		}
 		member := s.word(at, nameChars)
-		lower := strings.ToLower(member.text)
-		if first, ok := s.afterName(member.next); ok && !hasName && slices.Contains(nameMembers, lower) {
+		isName := !hasName && isOneOf(member.text, nameMembers)
+		if !isName && !isOneOf(member.text, cookieMembers) {
+			continue
+		}
+		if first, ok := s.afterName(member.next); ok && isName {
 			name, hasName = s.valueAt(first).text, true
-		} else if ok && slices.Contains(cookieMembers, lower) {
+		} else if ok {
 			isCookie = true
 		}
 	}
@@ -81,14 +89,14 @@ func (s *scanner) membersAfter(start int, name string) (_ string, isCookie bool)
 		if !ok || member.text == "" {
 			break
 		}
-		v, lower := s.valueAt(first), strings.ToLower(member.text)
-		if lower == "value" {
+		v := s.valueAt(first)
+		if strings.EqualFold(member.text, "value") {
 			break
 		}
-		if name == "" && slices.Contains(nameMembers, lower) {
+		if name == "" && isOneOf(member.text, nameMembers) {
 			name = v.text
 		}
-		isCookie = isCookie || slices.Contains(cookieMembers, lower)
+		isCookie = isCookie || isOneOf(member.text, cookieMembers)
 		at = v.next.start
 	}
 	return name, isCookie && name != ""
@@ -97,12 +105,11 @@ func (s *scanner) membersAfter(start int, name string) (_ string, isCookie bool)
 // A list is the cookies or the storage of a page, in JSON or the like, while the scanner is inside it.
 // It may be far longer than what a stream keeps of the text.
 type list struct {
-	meaning   meaning // nothing outside a list
-	at        int     // how far it has been followed
-	depth     int     // of brackets
-	open      char    // the quote of the string that at is in, if any
-	name      string  // the last word that stood alone in quotes
-	isEncoded bool    // name and the next string stand as Playwright encodes them: {"k": name, "v": string}
+	meaning meaning // nothing outside a list
+	at      int     // how far it has been followed
+	depth   int     // of brackets
+	open    char    // the quote of the string that at is in, if any
+	name    string  // the last word that stood alone in quotes
 }
 
 func (l *list) kind() Kind {
@@ -137,10 +144,10 @@ func (s *scanner) followList(end int) (settled int) {
 		}
 		if l.at = c.end; quotes.has(v.next.r) && v.text != "" && v.text != ":" {
 			isAnonymous := isAnonymousToken(v.text) && !isPublicName(l.name) && !isUUID(v.text)
-			if after.r != ':' && (isAnonymous || l.isEncoded && meaningOf(l.name) != nothing) {
+			if after.r != ':' && (isAnonymous || len(v.text) >= shortest && meaningOf(l.name) == token) {
 				s.take(l.kind(), v, asRandom)
 			}
-			if l.isEncoded = v.text == "v"; v.text != "value" && !l.isEncoded {
+			if v.text != "value" && v.text != "v" { // the name may stand in the member before
 				l.name = v.text
 			}
 		}

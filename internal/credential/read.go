@@ -190,7 +190,7 @@ func (s *scanner) word(at int, set *charSet) value {
 		}
 		s.buffer = append(append(s.buffer, byte(c.r)), s.text[c.end:v.end]...)
 	}
-	v.text, v.next = string(s.buffer), c
+	v.text, v.next, s.wordEnd = string(s.buffer), c, max(s.wordEnd, v.end)
 	return v
 }
 

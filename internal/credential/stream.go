@@ -28,10 +28,7 @@ func NewFinder(report func(Found)) *Finder { return &Finder{report: report} }
 func (f *Finder) Write(p []byte) (int, error) {
 	s := &f.scanner
 	for rest := p; len(rest) > 0; {
-		if spent := s.next - lookback; spent > lookback {
-			s.forget(spent)
-			f.dropped += spent
-		}
+		f.dropped += s.forget()
 		piece := rest[:min(len(rest), maxReach)]
 		s.text, rest = append(s.text, piece...), rest[len(piece):]
 		f.unread += len(piece)

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -24,12 +25,14 @@ const (
 
 var (
 	// ordinary matches values that stand in a run's output for other reasons: a path, a date, a time
-	// stamp, a host and port, an email address or a file's name.
+	// stamp, or what a manual or a template writes in place of a value.
 	ordinary = regexp.MustCompile(`^(?:(?:~|\.\.?)?/(?:[a-z][a-z0-9_.-]+|Users)(?:/|$|\?)|[A-Za-z]:\\|\d{4}-\d\d-\d\d(?:$|[T ])|\d{1,13}(?:\.\d+)?$|` +
-		`(?:localhost|[a-z0-9-]+(?:\.[a-z0-9-]+)+):\d+$|\d+(?:\.\d+){3}$|[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,}$|` +
-		`[\w./-]+\.(?:[jt]sx?|json|html|css|png|svg|txt|pem|key|go|py)(?::\d+)*$)`)
-	// standIn matches what a manual, a template or another masker writes in place of a value.
-	standIn = regexp.MustCompile(`^(?:\$[A-Z_][A-Z0-9_]*$|\$[({]|%[A-Z_]+%$|<.*>$|\[.*\]$|(?i:your)[_ -])|\{\{|\$\{|\*\*\*|xxxxx|XXXXX|\.\.\.$|…|` + human.Mask)
+		`\$(?:[A-Z_][A-Z0-9_]*|[a-z0-9]+_[a-z0-9_]+)$|\$\(|%[A-Z_]+%$|<.*>$|\[.*\]$|(?i:your)[_ -])`)
+	// location matches a host and port, an IP or email address, or a file's name.
+	location = regexp.MustCompile(`^(?:(?:localhost|[a-z0-9-]+(?:\.[a-z0-9-]+)+):\d+|\d+(?:\.\d+){3}|[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,}|` +
+		`[\w./-]+\.(?:[jt]sx?|json|html|css|png|svg|txt|pem|key|go|py)(?::\d+)*)$`)
+	// blankings are what templates and other maskers put in a value.
+	blankings = []string{"{{", "${", "***", "xxxxx", "XXXXX", "...", "…", human.Mask}
 	// aboutPassword matches what a program keeps under a password's name, other than a password: a label,
 	// a selector, a field's name or a rate limit.
 	aboutPassword = regexp.MustCompile(`^(?:\pL+[!*]|(?:input)?[#.][a-zA-Z_-]+\d?|[a-z_-]*password[a-z_-]*\d?|\d+/[a-z\d/,]+)$`)
@@ -41,9 +44,8 @@ var (
 )
 
 // take keeps v if it meets the standard. It returns where the search for triggers goes on: after a value
-// that was kept or is long, and otherwise inside it.
+// that was kept, and otherwise inside it.
 func (s *scanner) take(kind Kind, v value, asked standard) int {
-	const long = 256
 	if s.hold(v); s.isCut || len(v.text) < shortest {
 		return v.start
 	}
@@ -52,25 +54,19 @@ func (s *scanner) take(kind Kind, v value, asked standard) int {
 		decoded = v.text
 	}
 	switch {
-	case strings.Contains(decoded, `":`) || strings.Contains(decoded, ":/") || strings.Contains(decoded, `:\/`):
-		if !kind.IsSession() {
-			break
-		}
-		// This is a record, such as JSON with a token and the last page's address. Long parts of a secret
+	case isRecord(decoded) && kind.IsSession():
+		// A record may hold a token beside a message or the last page's address. Long parts of a secret
 		// are masked too, and a trace whose addresses are masked is of no use.
 		for _, part := range field.FindAllString(address.ReplaceAllString(decoded, " "), -1) {
 			if meets(part, asRandom) {
 				s.keep(kind, value{text: part, start: v.start, end: v.end})
 			}
 		}
-	case meets(decoded, asked):
+	case !isRecord(decoded) && meets(decoded, asked):
 		if s.keep(kind, v); decoded != v.text {
 			v.text = decoded
 			s.keep(kind, v)
 		}
-		return v.end
-	}
-	if v.end-v.start > long && !v.isQuoted {
 		return v.end
 	}
 	return v.start
@@ -108,12 +104,16 @@ func meets(text string, asked standard) bool {
 }
 
 func isHarmless(text string) bool {
-	const enough = 200 // of a long value, to tell
-	if !strings.ContainsAny(text, "/\\.:-$%<[{*_x X…•") && strings.Trim(text, digits) != "" {
-		return false // most tokens end here
-	}
-	text = text[:min(len(text), enough)]
-	return ordinary.MatchString(text) || standIn.MatchString(text)
+	const longestLocation = 100
+	tail := text[max(0, len(text)-len(".example")):] // a location ends in a suffix or a port
+	return slices.ContainsFunc(blankings, func(mark string) bool { return strings.Contains(text, mark) }) ||
+		ordinary.MatchString(text) || len(text) <= longestLocation && strings.ContainsAny(tail, ".:") && location.MatchString(text)
+}
+
+// isRecord reports whether a cookie or a stored value has several fields, or is an address.
+func isRecord(text string) bool {
+	return strings.Contains(text, `":`) || strings.Contains(text, ":/") || strings.Contains(text, `:\/`) ||
+		strings.Contains(text, "&") && strings.Count(text, "=") > 1
 }
 
 // isRandom tells a value that a program drew from a setting such as "en-US" or "compactListView".
@@ -193,10 +193,11 @@ func countSwitches(part string) (switches int) {
 
 // isCode reports whether a bare value is a piece of a program, as in token:e.token or secret=sha256(x).
 func isCode(v value) bool {
+	const longest = 100
 	if v.isQuoted {
 		return false
 	}
-	return v.next.r == '(' || v.next.r == '[' || expression.MatchString(v.text) && !hasRandomPart(v.text)
+	return v.next.r == '(' || v.next.r == '[' || len(v.text) <= longest && expression.MatchString(v.text) && !hasRandomPart(v.text)
 }
 
 func hasRandomPart(text string) bool {

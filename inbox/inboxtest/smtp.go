@@ -23,7 +23,7 @@ import (
 // SMTPAddr returns the "host:port" at which this machine reaches the SMTP server. That takes mail
 // for any recipient, with any credentials or none, and without TLS unless an option asks for it. It
 // files a copy for each recipient in INBOX, and stamps it with Delivered-To, so that a Bcc is found
-// too. Of those copies it keeps the newest 10,000, or 64 MiB if that is less, and it refuses a larger mail.
+// too. Of those copies it keeps the newest 10,000, or 32 MiB if that is less. It refuses a mail of over 64 MiB.
 //
 // SMTP always has a real socket. A server that is [InMemory] opens it on the first call, which stops
 // the clock of a synctest bubble: use [Server.Deliver] there.
@@ -45,7 +45,7 @@ func (s *server) startSMTP() (addr string, err error) {
 	protocol.AllowInsecureAuth = true
 	protocol.EnableSMTPUTF8 = true
 	protocol.MaxLineLength = 0 // applications send HTML as one line
-	protocol.MaxMessageBytes = keptBytes
+	protocol.MaxMessageBytes = maxMail
 	protocol.ErrorLog = log.New(io.Discard, "", 0)
 	s.serve(newListener(socket, s.newSMTPConn), protocol.Serve)
 	return localAddr(socket).String(), nil

@@ -85,7 +85,7 @@ func TestStartTLSForgetsAMailThatWasBegun(t *testing.T) {
 func TestOnlyTheNewestMailIsKept(t *testing.T) {
 	for name, tc := range map[string]struct{ size, sent, kept int }{
 		"many":  {size: 1, sent: 10_003, kept: 10_000},
-		"large": {size: 1 << 20, sent: 70, kept: 63},
+		"large": {size: 1 << 20, sent: 40, kept: 31},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := inboxtest.New(t)

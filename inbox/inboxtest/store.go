@@ -21,7 +21,9 @@ const (
 
 	// Of the mail that comes by SMTP, the newest is kept, up to both of these.
 	keptMails = 10_000
-	keptBytes = 64 << 20
+	keptBytes = 32 << 20
+
+	maxMail = 64 << 20 // one that is larger than keptBytes is kept until the next comes
 )
 
 // A store is the mailbox.

@@ -54,6 +54,7 @@ type scanner struct {
 	list    list
 	page    page
 	found   []Found
+	judged  map[[2]string][]string // what was taken of the latest cookies, by name and value
 
 	// The rest is about the trigger that is being read.
 	limit      int  // where reading stops

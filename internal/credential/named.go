@@ -181,16 +181,33 @@ func (s *scanner) cookieValue(open char, at int) value {
 }
 
 func (s *scanner) takeCookie(name string, v value) {
-	v.text = strings.Trim(v.text, `" `)
-	asked := asRandom
-	if len(v.text) >= shortest && !isRandom(v.text) {
-		if meaningOf(name) != nothing {
-			asked = asAnything
-		} else if hintsAtLogin(name) {
-			asked = asToken
-		}
+	if s.hold(v); len(v.text) < shortest || s.isCut {
+		return
 	}
+	// Most requests repeat the cookies of the last one, and judging them is the larger part of a trace's cost.
+	const remembered = 64
+	cookie := [2]string{name, v.text}
+	if values, ok := s.judged[cookie]; ok {
+		for _, v.text = range values {
+			s.keep(Cookie, v)
+		}
+		return
+	}
+	if s.judged == nil || len(s.judged) == remembered {
+		s.judged = map[[2]string][]string{}
+	}
+	asked, before := asRandom, len(s.found)
+	if meaningOf(name) != nothing {
+		asked = asAnything
+	} else if hintsAtLogin(name) {
+		asked = asToken
+	}
+	v.text = strings.Trim(v.text, `" `)
 	s.take(Cookie, v, asked)
+	s.judged[cookie] = nil
+	for _, found := range s.found[before:] {
+		s.judged[cookie] = append(s.judged[cookie], found.Value)
+	}
 }
 
 var schemes = strings.Fields("bearer basic token apikey api-key key jwt bot dpop negotiate ntlm ssws oauth")

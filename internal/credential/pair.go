@@ -13,6 +13,7 @@ var (
 	memberStarts = setOf("nkdhsNKDHS") // the first letters of all those
 	brackets     = setOf("{}<>")
 	letterChars  = setOf(letters)
+	listSkips    = setOf(alphanumeric + " ,:_-./+=%")
 	memberGaps   = setOf(", \t\r\n\"'")
 )
 
@@ -105,11 +106,12 @@ func (s *scanner) membersAfter(start int, name string) (_ string, isCookie bool)
 // A list is the cookies or the storage of a page, in JSON or the like, while the scanner is inside it.
 // It may be far longer than what a stream keeps of the text.
 type list struct {
-	meaning meaning // nothing outside a list
-	at      int     // how far it has been followed
-	depth   int     // of brackets
-	open    char    // the quote of the string that at is in, if any
-	name    string  // the last word that stood alone in quotes
+	meaning   meaning // nothing outside a list
+	at        int     // how far it has been followed
+	depth     int     // of brackets
+	open      char    // the quote of the string that at is in, if any
+	name      string  // the last word that stood alone in quotes
+	isOfPairs bool    // it is an array of cookies, which readPair reads
 }
 
 func (l *list) kind() Kind {
@@ -121,7 +123,7 @@ func (l *list) kind() Kind {
 
 func (s *scanner) openList(m meaning, bracket char) {
 	if s.list.meaning == nothing && !s.isCut {
-		s.list = list{meaning: m, at: bracket.end, depth: 1}
+		s.list = list{meaning: m, at: bracket.end, depth: 1, isOfPairs: m == cookieList && bracket.r == '['}
 	}
 }
 
@@ -131,11 +133,15 @@ func (s *scanner) followList(end int) (settled int) {
 	l := &s.list
 	s.isCut, s.inQuery = false, false
 	for l.meaning != nothing && l.at < end {
+		if listSkips.has(rune(s.text[l.at])) {
+			l.at++
+			continue
+		}
 		s.limit = min(len(s.text), l.at+maxReach)
 		c := s.charAt(l.at)
 		var v value
 		var after char
-		if quotes.has(c.r) {
+		if quotes.has(c.r) && !l.isOfPairs {
 			v = s.word(c.end, tokenChars)
 			after = s.charAt(v.next.end)
 		}

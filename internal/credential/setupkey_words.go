@@ -18,7 +18,7 @@ var (
 	// A page sets up an authenticator if it names one, and also speaks of a key or of scanning.
 	authenticatorWords = newWordList("authenticator|authentication app|authy|totp|2fa|mfa|two-factor|two factor|2-factor|" +
 		"two-step|2-step|multi-factor|one-time password|otp|authentifi|autentic|autentif|autentis|zwei-faktor|tweestaps|" +
-		"tweefactor|tvåfaktor|uwierzytelni|doğrulay|аутентиф|автентиф|認証|验证器|驗證器|身份验证|인증|xác thực|المصادقة")
+		"tweefactor|tvåfaktor|uwierzytelni|doğrulay|тентиф|ТЕНТИФ|認証|验证器|驗證器|身份验证|인증|xác thực|المصادقة")
 	setupWords = newWordList("secret|key|scan| qr|qr |qr-|qrcode|manual|schlüssel|geheim|clé|clave|chave|chiave|segre|sleutel|nyckel|" +
 		"klucz|anahtar|ключ|секрет|キー|シークレット|密钥|金鑰|密鑰|키|비밀|khóa|مفتاح")
 	// otherWords name what stands on the same pages and can look the same.
@@ -69,10 +69,10 @@ func (l wordList) last(text string) int { return slices.Max(append(l.in(text), -
 // namesAuthenticator reports whether a page names an authenticator at all, and whether it surely does:
 // a short word such as "otp" could be chance.
 func namesAuthenticator(page string) (maybe, surely bool) {
-	page = strings.ToLower(page)
-	for _, word := range authenticatorWords {
-		if strings.Contains(page, word) {
-			if maybe = true; len(word) >= len("2-step") {
+	text := []byte(page)
+	for at, t := nextTrigger(text, 0, true); t != nil; at, t = nextTrigger(text, at+1, true) {
+		if t.rule == nearSetupKey || t.rule == keyURI {
+			if maybe = true; t.rule == nearSetupKey && len(t.word) >= len("2-step") {
 				return true, true
 			}
 		}

@@ -54,7 +54,7 @@ type scanner struct {
 	list    list
 	page    page
 	found   []Found
-	judged  map[[2]string][]string // what was taken of the latest cookies, by name and value
+	objects map[string]reading // the latest objects with a name and a value, by their text
 
 	// The rest is about the trigger that is being read.
 	limit      int  // where reading stops

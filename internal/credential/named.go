@@ -22,6 +22,9 @@ func (s *scanner) readNamed(at int) int {
 		return end
 	}
 	start := s.wordStart(at, nameChars)
+	if bytes.HasSuffix(s.text[:start], []byte(`":"`)) && s.byteAt(after.end) == ',' {
+		return end // it is a member's value, and the next member follows
+	}
 	if !ok {
 		// Without a sign between them, only --token VALUE and curl's "Added cookie sid=VALUE" count.
 		isFlag, isCookie := bytes.HasPrefix(s.text[start:], []byte("--")), bytes.EqualFold(s.text[start:end], []byte("cookie"))
@@ -184,19 +187,7 @@ func (s *scanner) takeCookie(name string, v value) {
 	if s.hold(v); len(v.text) < shortest || s.isCut {
 		return
 	}
-	// Most requests repeat the cookies of the last one, and judging them is the larger part of a trace's cost.
-	const remembered = 64
-	cookie := [2]string{name, v.text}
-	if values, ok := s.judged[cookie]; ok {
-		for _, v.text = range values {
-			s.keep(Cookie, v)
-		}
-		return
-	}
-	if s.judged == nil || len(s.judged) == remembered {
-		s.judged = map[[2]string][]string{}
-	}
-	asked, before := asRandom, len(s.found)
+	asked := asRandom
 	if meaningOf(name) != nothing {
 		asked = asAnything
 	} else if hintsAtLogin(name) {
@@ -204,10 +195,6 @@ func (s *scanner) takeCookie(name string, v value) {
 	}
 	v.text = strings.Trim(v.text, `" `)
 	s.take(Cookie, v, asked)
-	s.judged[cookie] = nil
-	for _, found := range s.found[before:] {
-		s.judged[cookie] = append(s.judged[cookie], found.Value)
-	}
 }
 
 var schemes = strings.Fields("bearer basic token apikey api-key key jwt bot dpop negotiate ntlm ssws oauth")

@@ -1,6 +1,7 @@
 package credential
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
@@ -16,6 +17,44 @@ var (
 	listSkips    = setOf(alphanumeric + " ,:_-./+=%")
 	memberGaps   = setOf(", \t\r\n\"'")
 )
+
+// A reading is what readPair made of an object. Its offsets count from the object's start.
+type reading struct {
+	trigger int
+	list    meaning // that the object stood in
+	found   []Found
+	end     int
+}
+
+// readRepeatedPair is readPair with a memory. Most requests in a trace repeat the headers and cookies of
+// the last one, and reading them again would take three times as long.
+func (s *scanner) readRepeatedPair(at int) int {
+	const remembered = 256
+	before := s.text[max(0, at-shortReach):at]
+	open, length := bytes.LastIndexByte(before, '{'), bytes.IndexByte(s.text[at:min(s.limit, at+lookback)], '}')
+	if open < 0 || length < 0 || bytes.IndexByte(s.text[at:at+length], '[') >= 0 {
+		return s.readPair(at)
+	}
+	trigger := len(before) - open
+	object := s.text[at-trigger : at+length+1]
+	r, ok := s.objects[string(object)]
+	if !ok || r.trigger != trigger || r.list != s.list.meaning {
+		alone := scanner{text: object, limit: len(object), list: list{meaning: s.list.meaning}, buffer: s.buffer}
+		end := alone.readPair(trigger)
+		if alone.isCut { // the brace was inside a string
+			return s.readPair(at)
+		}
+		if s.objects == nil || len(s.objects) == remembered {
+			s.objects = make(map[string]reading, remembered)
+		}
+		r = reading{trigger, s.list.meaning, alone.found, max(end, alone.wordEnd-shortReach)}
+		s.objects[string(object)] = r
+	}
+	for _, found := range r.found {
+		s.keep(found.Kind, value{text: found.Value, start: at - trigger + found.Start, end: at - trigger + found.End})
+	}
+	return at - trigger + r.end
+}
 
 // readPair reads a member called value, and looks among the members around it for its name. HARs,
 // storage states, Postman's collections and HTML's inputs hold credentials so.

@@ -59,7 +59,7 @@ func (s *scanner) read(t *trigger, at int) int {
 	case inName:
 		return s.readNamed(at)
 	case pairValue:
-		return s.readPair(at)
+		return s.readRepeatedPair(at)
 	case bearer:
 		return s.take(Authorization, s.word(end, tokenChars), asToken)
 	case urlPassword:

@@ -3,12 +3,10 @@ package agent
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/internal/credential"
-	"github.com/latchkey/latchkey/internal/mail/extract"
 	"github.com/latchkey/latchkey/internal/origin"
 	"github.com/latchkey/latchkey/internal/placeholder"
 	"github.com/latchkey/latchkey/scrub"
@@ -68,15 +66,12 @@ func (r *run) learnMail(msg *inbox.Message) {
 		r.hide(credential.OfActionLink(action)...)
 		r.mailed.add(placeholder.Link, action)
 	}
-	others := linksIn(msg.Text)
-	for _, link := range msg.Links {
-		others = append(others, link.URL)
-	}
 	tokensOf := credential.OfOtherLink
 	if hasCode || hasAction {
 		tokensOf = credential.OfSiblingLink
 	}
-	for _, link := range others {
+	for _, other := range msg.Links {
+		link := other.URL
 		r.hide(tokensOf(link)...)
 		// One that is shown masked can be opened only by a placeholder.
 		if r.enrol(link); r.mask(link) != link {
@@ -104,32 +99,12 @@ func (r *run) learnCodes(msg inbox.Message) {
 	}
 }
 
-func linksIn(text string) []string {
-	var links []string
-	for _, at := range extract.FindURLs(text) {
-		if link, ok := extract.CleanURL(text[at.Start:at.End], ""); ok {
-			links = append(links, link)
-		}
-	}
-	return links
-}
-
-// showMail is [Run.Show] for a piece of a mail. A code or a link by itself becomes its placeholder,
-// and so does a link in running text, with its origin beside it.
+// showMail is [Run.Show] for a piece of a mail. A code or a link by itself becomes its placeholder.
 func (r *run) showMail(text string) string {
 	if p, ok := r.mailed.placeholderOf(text); ok {
 		return p.String()
 	}
-	var out strings.Builder
-	copied := 0
-	for _, at := range extract.FindURLs(text) {
-		link, _ := extract.CleanURL(text[at.Start:at.End], "")
-		if p, ok := r.mailed.placeholderOf(link); ok {
-			out.WriteString(text[copied:at.Start] + p.String() + " (at " + origin.Describe(link) + ")")
-			copied = at.End
-		}
-	}
-	return r.show(out.String() + text[copied:])
+	return r.show(text)
 }
 
 // mailed holds the codes and links that came by mail. Each gets its number when it is first shown,

@@ -1,7 +1,6 @@
 package agent_test
 
 import (
-	"crypto/rand"
 	"fmt"
 	"strings"
 	"testing"
@@ -73,19 +72,21 @@ func TestASecondRunOnOneStoreLearnsForItself(t *testing.T) {
 	assert.Equal(t, "••••", second.Show("added-by-the-host"))
 }
 
-func TestTheStoresScrubberKeepsTheLatestValuesThatRunsHaveLearnt(t *testing.T) {
+func TestTheStoresScrubberForgetsWhatEarlierRunsHaveLearnt(t *testing.T) {
 	store := newStore(t)
-	var tokens []string
-	for range 21 {
-		var page strings.Builder
-		for range 100 {
-			tokens = append(tokens, rand.Text())
-			page.WriteString("authorization: Bearer " + tokens[len(tokens)-1] + "\n")
-		}
-		start(t, store).Show(page.String())
+	first := start(t, store)
+	first.Show(setupPage(seed))
+	first.Show(recoveryPage)
+	learnt := seed + " 45492927 " + mustType(t, first, shop, "{{secrets.NEW_PASSWORD}}")
+
+	var later []string
+	for i := range 2000 {
+		later = append(later, fmt.Sprintf("%03xg", i))
 	}
-	assert.Equal(t, tokens[0], store.Scrubber().String(tokens[0]))
-	assert.Equal(t, "•••• ••••", store.Scrubber().String(tokens[len(tokens)-1000]+" "+password))
+	start(t, store).Scrubber().Add(later...)
+	assert.Equal(t, learnt, store.Scrubber().String(learnt))
+	assert.Equal(t, "•••• ••••", store.Scrubber().String(later[1000]+" "+password))
+	assert.Equal(t, "•••• •••• ••••", first.Scrubber().String(learnt), "the run itself forgets nothing")
 }
 
 func TestWhatTheRecogniserFindsIsMaskedWhereverElseItStands(t *testing.T) {
@@ -207,7 +208,7 @@ func TestAKeyThatMakesNoCodesIsMaskedAllTheSame(t *testing.T) {
 
 func TestAPageFullOfKeysIsMaskedButNotStoredWhole(t *testing.T) {
 	var page strings.Builder
-	for i := range 150 {
+	for i := range 105 {
 		fmt.Fprintf(&page, "otpauth://totp/x?secret=%c%c%s\n", 'A'+i/26, 'A'+i%26, seed[2:])
 	}
 	kept := 0

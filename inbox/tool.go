@@ -44,9 +44,15 @@ func Within(q Query) ToolOption {
 
 // BeforeShow has learn called with each mail that the tool is about to speak of, near misses included,
 // before any of its text goes to the [Masker]. The masker can thus be taught the mail's own secrets.
-// A near miss that cannot be read is then left out. Calls of the tool may run learn at the same time.
+// Its Links has every link of the text too, and a near miss that cannot be read is left out. Calls of
+// the tool may run learn at the same time.
 func BeforeShow(learn func(*Message)) ToolOption {
-	return ToolOption{func(t *tool) { t.learn = learn }}
+	if learn == nil {
+		return ToolOption{}
+	}
+	return ToolOption{func(t *tool) {
+		t.learn = func(msg *Message) { learn(withLinksOfText(msg)) }
+	}}
 }
 
 // Tool returns the read_latest_email tool for this Inbox. Everything in its results and its errors

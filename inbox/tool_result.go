@@ -1,10 +1,12 @@
 package inbox
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/latchkey/latchkey/internal/mail/extract"
 	"github.com/latchkey/latchkey/internal/origin"
 )
 
@@ -40,7 +42,7 @@ type notFoundResult struct {
 func (t *tool) found(msg *Message) foundResult {
 	// Invalid bytes would grow in JSON, past the limits.
 	hide := func(s string) string { return strings.ToValidUTF8(t.hide(s), "\uFFFD") }
-	subject, text := hide(msg.Subject), hide(msg.Text)
+	subject, text := hide(msg.Subject), hide(t.hideLinks(msg.Text))
 	date := msg.Date
 	if date.IsZero() {
 		date = msg.Received
@@ -97,11 +99,42 @@ func (t *tool) showCode(code, original, masked string) string {
 // leads, that goes into origins: the link's label may lie about it.
 func (t *tool) showLink(url string, origins map[string]string) string {
 	shown := t.hide(url)
-	if shown != url && !strings.Contains(shown, "://") {
+	if isStandIn(shown, url) {
 		origins[shown] = t.hide(origin.Describe(url))
 	}
 	t.memory.addLink(shown, url)
 	return shown
+}
+
+// isStandIn reports whether the masker has put one word, such as a placeholder, in place of a whole link.
+func isStandIn(shown, link string) bool {
+	return shown != link && !strings.Contains(shown, "://") && !strings.ContainsAny(shown, " \n")
+}
+
+// hideLinks asks the masker about each link in text by itself, and writes the origin beside a stand-in.
+func (t *tool) hideLinks(text string) string {
+	var out strings.Builder
+	copied := 0
+	for _, at := range extract.FindURLs(text) {
+		link, _ := extract.CleanURL(text[at.Start:at.End], "")
+		if shown := t.hide(link); isStandIn(shown, link) {
+			out.WriteString(text[copied:at.Start] + shown + " (at " + origin.Describe(link) + ")")
+			copied = at.End
+		}
+	}
+	return out.String() + text[copied:]
+}
+
+// withLinksOfText returns a copy of msg whose Links also has those that stand in its text.
+func withLinksOfText(msg *Message) *Message {
+	whole := *msg
+	whole.Links = slices.Clone(msg.Links)
+	for _, at := range extract.FindURLs(msg.Text) {
+		if link, ok := extract.CleanURL(msg.Text[at.Start:at.End], ""); ok {
+			whole.Links = append(whole.Links, Link{URL: link})
+		}
+	}
+	return &whole
 }
 
 func (t *tool) notFound(err *NoMessageError) notFoundResult {

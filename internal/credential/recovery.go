@@ -2,6 +2,7 @@ package credential
 
 import (
 	"html"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,8 +10,8 @@ import (
 	"unicode"
 )
 
-// recoveryStems are what every label of recovery codes holds, and are quick to look for. Only ASCII is
-// found in both letter cases, so other stems leave out their first letter.
+// recoveryStems are what every label of recovery codes holds: at most 64, of four bytes or more. Only
+// ASCII is found in both letter cases, so a Cyrillic stem leaves out its first letter.
 var recoveryStems = []string{
 	"recover", "backup", "back-up", "scratch", "emergency", "rescue", "wiederherstell", "notfall", "cupération", "secours",
 	"recupera", "recupero", "respaldo", "herstel", "terställning", "odzyskiwania", "zapasow", "kurtarma",
@@ -91,22 +92,34 @@ func nearRecoveryLabels(page string) (parts []string) {
 // A labelAt is a label that stands at text[start:end].
 type labelAt struct{ start, end int }
 
+// stemsByByte says, for each of the first four places in a stem and each byte, which stems have that
+// byte there: bit i stands for recoveryStems[i]. One pass over a page thus looks for all of them.
+var stemsByByte = sync.OnceValue(func() *[4][256]uint64 {
+	var table [4][256]uint64
+	for i, stem := range recoveryStems {
+		for place := range table {
+			for c := range table[place] {
+				if lowerCase(byte(c)) == stem[place] {
+					table[place][c] |= 1 << i
+				}
+			}
+		}
+	}
+	return &table
+})
+
 // recoveryLabelsIn returns the labels in text, in order.
 func recoveryLabelsIn(text string) (labels []labelAt) {
 	const before, after = 16, 40 // a stem, in bytes
-	bytes := []byte(text)
-	for i, c := range bytes {
-		bytes[i] = lowerCase(c)
-	}
-	text = string(bytes)
-	for _, stem := range recoveryStems {
-		for end := 0; ; {
-			at := strings.Index(text[end:], stem)
-			if at < 0 {
-				break
+	table := stemsByByte()
+	for start := range len(text) - 3 {
+		stems := table[0][text[start]] & table[1][text[start+1]] & table[2][text[start+2]] & table[3][text[start+3]]
+		for ; stems != 0; stems &= stems - 1 {
+			stem := recoveryStems[bits.TrailingZeros64(stems)]
+			end := min(len(text), start+len(stem))
+			if !strings.EqualFold(text[start:end], stem) {
+				continue
 			}
-			start := end + at
-			end = start + len(stem)
 			rest := text[end:min(len(text), end+after)]
 			if code := codeAfterStem().FindString(rest); code != "" {
 				labels = append(labels, labelAt{start, end + len(code)})
@@ -115,7 +128,6 @@ func recoveryLabelsIn(text string) (labels []labelAt) {
 			}
 		}
 	}
-	slices.SortFunc(labels, func(a, b labelAt) int { return a.start - b.start })
 	return labels
 }
 

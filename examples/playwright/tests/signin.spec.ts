@@ -1,31 +1,24 @@
-import { expect, test, type Page } from "@playwright/test";
-import { latchkey } from "./latchkey";
+import type { Page } from "@playwright/test";
+import { expect, test } from "@latchkey/latchkey/playwright";
 
-const password = process.env.LATCHKEY_SECRET_PASSWORD;
-if (!password) throw new Error("Set LATCHKEY_SECRET_PASSWORD to the password to sign up with.");
-
-async function submit(page: Page, fields: Record<string, string>): Promise<void> {
+/** Fills in the page's form, sends it, and waits for the page that has the given heading. */
+async function submit(page: Page, fields: Record<string, string>, next: string): Promise<void> {
   for (const [label, value] of Object.entries(fields)) await page.getByLabel(label).fill(value);
   await page.getByRole("button", { name: "Continue" }).click();
+  await expect(page.getByRole("heading")).toHaveText(next);
 }
 
-test("signs up, confirms by mail and signs in with an authenticator", async ({ page }, testInfo) => {
-  const email = await latchkey(["mail", "address", "qa@shop.example"]);
+test("signs up, confirms by mail and signs in with an authenticator", async ({ page, latchkey }) => {
+  const email = await latchkey.address();
+  const password = await latchkey.secret("PASSWORD");
   await page.goto("/signup");
-  await submit(page, { email, password });
-  await page.goto(await latchkey(["mail", "wait", "--to", email, "--link"]));
+  await submit(page, { email, password }, "Check your mail");
+  await page.goto(await latchkey.link(email));
 
-  // The key goes to latchkey in a variable, and latchkey run masks it from then on. The shop takes each
-  // code only once, so the ledger makes the second call wait for a new one.
-  const key = await page.getByRole("link", { name: "Scan this" }).getAttribute("href");
-  const ledger = testInfo.outputPath("ledger");
-  const authenticator = () => latchkey(["totp", "SHOP_TOTP", "--ledger", ledger], { LATCHKEY_SECRET_SHOP_TOTP: key ?? "" });
-  await submit(page, { code: await authenticator() });
+  const key = (await page.getByRole("link", { name: "Scan this" }).getAttribute("href")) ?? "";
+  await submit(page, { code: await latchkey.totp(key) }, "Sign in");
 
-  await expect(page.getByRole("heading")).toHaveText("Sign in");
-  await submit(page, { email, password });
-  await submit(page, { code: await latchkey(["mail", "wait", "--to", email, "--code"]) });
-  await expect(page.getByRole("heading")).toHaveText("Enter the code from your authenticator");
-  await submit(page, { code: await authenticator() });
-  await expect(page.getByRole("heading")).toHaveText("Welcome back");
+  await submit(page, { email, password }, "Enter the code from your mail");
+  await submit(page, { code: await latchkey.code(email) }, "Enter the code from your authenticator");
+  await submit(page, { code: await latchkey.totp(key) }, "Welcome back"); // a new code: the shop takes each once
 });

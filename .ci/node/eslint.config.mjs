@@ -4,7 +4,7 @@ import typescript from "typescript-eslint";
 
 export default defineConfig(
   {
-    files: ["**/*.ts", "**/*.cjs"],
+    files: ["**/*.ts", "**/*.mts", "**/*.cts", "**/*.cjs"],
     extends: [js.configs.recommended, typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
   },

@@ -18,7 +18,9 @@ import (
 )
 
 var (
-	// goBlock captures the code, and before it the file that a "<!-- from: FILE -->" line says it quotes.
+	// quotation captures a block of any language, and before it the file that it says it quotes.
+	quotation = regexp.MustCompile("(?ms)^<!-- from: (\\S+) -->\n```\\w*\n(.*?)^```")
+	// goBlock captures the same of Go code, where the file is optional.
 	goBlock = regexp.MustCompile("(?ms)^(?:<!-- from: (\\S+) -->\n)?```go\n(.*?)^```")
 	link    = regexp.MustCompile(`\]\(([^):#\s]*)(?:#([^)]*))?\)`)
 	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
@@ -36,7 +38,7 @@ func pages(t *testing.T) map[string]string {
 	names, err := filepath.Glob(root + "/docs/*.md")
 	require.NoError(t, err)
 	texts := map[string]string{}
-	for _, name := range append(names, root+"/README.md") {
+	for _, name := range append(names, root+"/README.md", root+"/CONTRIBUTING.md", root+"/CHANGELOG.md") {
 		texts[name] = read(t, name)
 	}
 	return texts
@@ -89,8 +91,7 @@ func TestTheManualsCodeCompiles(t *testing.T) {
 	for name, text := range pages(t) {
 		for _, at := range goBlock.FindAllStringSubmatchIndex(text, -1) {
 			code := text[at[4]:at[5]]
-			if at[2] >= 0 { // it needs another module, which compiles it
-				assert.Contains(t, read(t, filepath.Join(root, text[at[2]:at[3]])), code, name)
+			if at[2] >= 0 { // it is compiled where it comes from
 				continue
 			}
 			block := fmt.Sprint("block", len(overlay))
@@ -105,6 +106,14 @@ func TestTheManualsCodeCompiles(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(build[2], settings, 0o600))
 	goCommand(t, build...)
+}
+
+func TestTheManualsQuotationsAreExact(t *testing.T) {
+	for name, text := range pages(t) {
+		for _, match := range quotation.FindAllStringSubmatch(text, -1) {
+			assert.Contains(t, read(t, filepath.Join(root, match[1])), match[2], name)
+		}
+	}
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
@@ -128,12 +137,12 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-func TestTheArchitecturePageNamesEveryInternalPackage(t *testing.T) {
-	page := read(t, root+"/docs/architecture.md")
+func TestTheArchitectureNamesEveryInternalPackage(t *testing.T) {
+	page := read(t, root+"/CONTRIBUTING.md")
 	for path := range packages(t) {
 		name := strings.TrimPrefix(strings.TrimPrefix(path, module+"/"), "internal/")
 		if isInternal(path) && !strings.HasPrefix(name, "examples/") && !strings.Contains(page, "`"+name+"`") {
-			t.Errorf("docs/architecture.md lacks `%s`", name)
+			t.Errorf("CONTRIBUTING.md lacks `%s`", name)
 		}
 	}
 }

@@ -138,6 +138,36 @@ func BenchmarkArtifactClean(b *testing.B) {
 	}
 }
 
+// Each request of a HAR has a cookie of its own, and a log repeats them all. The time for each should
+// not grow with their number.
+func BenchmarkArtifactRotatingCookies(b *testing.B) {
+	for _, cookies := range []int{2_000, 20_000, 200_000} {
+		b.Run(fmt.Sprint(cookies), func(b *testing.B) {
+			var har, log bytes.Buffer
+			s, dir := newScrubSource(1), b.TempDir()
+			for range cookies {
+				cookie := s.from(scrubAlnum, 32)
+				fmt.Fprintf(&har, `{"url":"/orders","headers":[{"name":"Cookie","value":"sid=%s; lang=en"}]}`+"\n", cookie)
+				fmt.Fprintln(&log, "renewed", cookie)
+			}
+			var stats runtime.MemStats
+			peak := uint64(0)
+			for b.Loop() {
+				require.NoError(b, os.WriteFile(filepath.Join(dir, "network.har"), har.Bytes(), 0o600))
+				require.NoError(b, os.WriteFile(filepath.Join(dir, "app.log"), log.Bytes(), 0o600))
+				report, err := artifact.Clean(b.Context(), nil, []string{dir}, artifact.WithProgress(func(float64) {
+					runtime.ReadMemStats(&stats)
+					peak = max(peak, stats.HeapAlloc)
+				}))
+				require.NoError(b, err)
+				require.Equal(b, cookies, report.Findings[0].Count)
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*cookies), "µs/cookie")
+			b.ReportMetric(float64(peak>>20), "peak-heap-MB")
+		})
+	}
+}
+
 // The heap should not depend on the size of the file, which is one line of JSON inside a gzip.
 func BenchmarkArtifactMemory(b *testing.B) {
 	secrets := scrubSecrets(10)

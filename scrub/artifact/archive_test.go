@@ -215,18 +215,14 @@ func TestAZipThatIsOnlyAPartOfItsFileIsDamaged(t *testing.T) {
 	}
 }
 
-// Such a token stands in the URLs of every run, so it must not pass for what a killed one left.
-func TestAGzipInTheBase64OfAURLIsNotDamaged(t *testing.T) {
-	packed := []byte(gzipOf(t, noise(300)))
+func TestAGzipInTheBase64OfAURLIsRead(t *testing.T) {
+	packed := []byte(gzipOf(t, fmt.Sprintf("%x %s", noise(300), password)))
 	folder(t,
-		"a.log", "GET /?state="+base64.RawURLEncoding.EncodeToString(packed),
-		"b.log", "GET /?state="+url.QueryEscape(base64.StdEncoding.EncodeToString(packed)),
+		"a.log", "GET /?next="+base64.RawURLEncoding.EncodeToString(packed),
+		"b.log", "GET /?next="+url.QueryEscape(base64.StdEncoding.EncodeToString(packed)),
 	)
-	report := clean(t)
-	require.Len(t, report.Unread, 2)
-	for _, unread := range report.Unread {
-		assert.Equal(t, artifact.Compressed, unread.Reason)
-	}
+	assert.Equal(t, []string{"a.log > base64: 1 masked", "b.log > base64: 1 masked"}, lines(clean(t).Findings))
+	assert.Equal(t, artifact.Report{Files: 2}, clean(t))
 }
 
 func TestTarReadsWhatItWroteAfterAClean(t *testing.T) {

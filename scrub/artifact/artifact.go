@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"runtime"
 	"slices"
 	"sync"
 
-	"github.com/latchkey/latchkey/internal/credential"
 	"github.com/latchkey/latchkey/scrub"
 )
 
@@ -132,27 +130,6 @@ func (j *job) run(ctx context.Context, paths []string) (Report, error) {
 	}
 	j.progress.finish()
 	return report, err
-}
-
-// learnAll adds the credentials in the files to the job's secrets.
-func (j *job) learnAll(ctx context.Context, files []*file) {
-	var mu sync.Mutex
-	kinds := map[string]credential.Kind{}
-	inParallel(files, func(f *file) {
-		j.learn(ctx, f, func(found credential.Found) {
-			mu.Lock()
-			defer mu.Unlock()
-			kinds[found.Value] = found.Kind
-		})
-	})
-	if len(kinds) == 0 {
-		return
-	}
-	values := slices.Sorted(maps.Keys(kinds))
-	j.secrets = append(j.secrets, scrub.New(values))
-	if j.learned != nil {
-		j.learned(values)
-	}
 }
 
 // passes returns how often the job may read a file.

@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
+	"html"
 	"io"
 	"net/url"
 	"regexp"
@@ -12,6 +14,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/latchkey/latchkey/scrub/artifact/internal/syntax"
 )
 
 const (
@@ -56,39 +60,62 @@ func (w *walk) splitText(src *bufio.Reader, plain io.Writer, each func(*base64Ru
 // findBase64 returns the first run that begins before end. Without one it returns how much of text is
 // plain, which is end or a little more.
 func findBase64(text []byte, end int) (at int, run *base64Run) {
-	var head [headDigits]byte
+	var buffer [headDigits]byte
 	for at < end {
-		if b := text[at]; standard[b] == 0 && b != '\\' && b != '%' && b != '&' {
-			at++
-			continue
+		// Most words are too short, and are passed without a look at them.
+		stretch := 0
+		for ; at < len(text) && stretch < minDigits; at++ {
+			stretch = (stretch + 1) & int(inRun[text[at]])
 		}
-		n, size := 0, 0
-		for n < len(head) && at+size < len(text) {
-			digit, spelled := standard[text[at+size]], 1
-			if digit == 0 {
-				if digit, spelled = escapedDigit(text[at+size:]); digit == 0 || digit == '=' {
-					break
-				}
+		if stretch < minDigits || at-minDigits >= end {
+			return max(end, at-stretch), nil
+		}
+		for at -= minDigits; at < len(text) && inRun[text[at]] != 0; {
+			if at >= end {
+				return at, nil
 			}
-			head[n], n, size = digit, n+1, size+spelled
-		}
-		if n >= minDigits-2 { // the rest may be padding
-			if isBase64, isText := judgeHead(head[:n], text[at+size:]); isBase64 {
+			head, size := readHead(buffer[:0], text[at:])
+			if isBase64, isText := judgeHead(head, text[at+size:]); isBase64 {
 				return at, &base64Run{isText: isText}
 			}
+			if size == 0 {
+				at += escapeLen(text[at:]) // its letters begin no run
+			} else {
+				at += size + leadingDigits(text[at+size:])
+			}
 		}
-		if n == 0 {
-			size = escapeLen(text[at:]) // its letters begin no run
-		}
-		at += size + leadingDigits(text[at+size:])*min(n, 1)
 	}
-	return min(at, len(text)), nil
+	return at, nil
+}
+
+// inRun is 0xff for the bytes that may stand in a run, its escapes included, and 0 for others.
+var inRun = func() (set [256]byte) {
+	for b := range set {
+		if standard[b] != 0 || strings.ContainsRune(`=\%&#;`, rune(b)) {
+			set[b] = 0xff
+		}
+	}
+	return set
+}()
+
+// readHead appends the first digits of text to head, and returns how many bytes spell them.
+func readHead(head, text []byte) (_ []byte, size int) {
+	for len(head) < headDigits && size < len(text) {
+		digit, spelled := standard[text[size]], 1
+		if digit == 0 {
+			if digit, spelled = escapedDigit(text[size:]); digit == 0 || digit == '=' {
+				break
+			}
+		}
+		head, size = append(head, digit), size+spelled
+	}
+	return head, size
 }
 
 // judgeHead reports whether the first digits of a run are likely to be base64, and not words or a
 // number, and whether they are that of a text.
 func judgeHead(digits, after []byte) (isBase64, isText bool) {
-	if len(digits) < minDigits && !bytes.HasPrefix(after, []byte("=")) {
+	if len(digits) < minDigits-2 || len(digits) < minDigits && !bytes.HasPrefix(after, []byte("=")) {
 		return false, false
 	}
 	var buffer [headDigits]byte
@@ -96,7 +123,7 @@ func judgeHead(digits, after []byte) (isBase64, isText bool) {
 	content, longest, printable := buffer[:n], 0, 0
 	isUTF8 := utf8.Valid(content)
 	for _, b := range content {
-		if printable++; b < ' ' && !strings.ContainsRune(blanks, rune(b)) || b > '~' && !isUTF8 {
+		if printable++; b < ' ' && b != '\n' && b != '\r' && b != '\t' || b > '~' && !isUTF8 {
 			printable = 0
 		}
 		longest = max(longest, printable)
@@ -106,8 +133,6 @@ func judgeHead(digits, after []byte) (isBase64, isText bool) {
 	isGzip := bytes.HasPrefix(digits, []byte("H4sI")) // the one archive that can be shorter
 	return isText || longest >= 8 || isLong || isGzip, isText
 }
-
-const blanks = " \t\r\n"
 
 // standard maps each digit of the two alphabets to the standard one, and any other byte to 0.
 var standard = func() (digits [256]byte) {
@@ -127,29 +152,27 @@ func leadingDigits(text []byte) int {
 	return len(text)
 }
 
-// escapes has the ways in which URLs, JSON and HTML write the digits "+" and "/", and the padding.
-var escapes = [][3]string{
-	{"%2B", "%2F", "%3D"},
-	{`\u002B`, `\u002F`, `\u003D`},
-	{"&#x2B;", "&#x2F;", "&#x3D;"},
-	{"&#43;", "&#47;", "&#61;"},
-	{`\+`, `\/`, `\=`},
-}
-
-// escapedDigit returns the digit or the padding that an escape at the start of text stands for, and
-// the escape's length. Both are 0 if there is none.
+// escapedDigit returns the digit or the padding that an escape of a URL, JSON or HTML at the start of
+// text stands for, and the escape's length. Both are 0 if there is none.
 func escapedDigit(text []byte) (digit byte, size int) {
-	if b := text[0]; b != '%' && b != '\\' && b != '&' {
-		return 0, 0
-	}
-	for _, style := range escapes {
-		for i, escape := range style {
-			if text[0] == escape[0] && len(text) >= len(escape) && strings.EqualFold(string(text[:len(escape)]), escape) {
-				return "+/="[i], len(escape)
-			}
+	var char rune
+	switch text[0] {
+	case '\\':
+		char, size = syntax.Unescape(text)
+	case '%':
+		if code, err := hex.AppendDecode(make([]byte, 0, 1), text[1:min(len(text), 3)]); err == nil && len(code) == 1 {
+			char, size = rune(code[0]), len("%2B")
+		}
+	case '&':
+		if bytes.HasPrefix(text, []byte("&#")) {
+			size = bytes.IndexByte(text[:min(len(text), len("&#x2B;"))], ';') + 1
+			char, _ = utf8.DecodeRuneInString(html.UnescapeString(string(text[:size])))
 		}
 	}
-	return 0, 0
+	if char != '+' && char != '/' && char != '=' {
+		return 0, 0
+	}
+	return byte(char), size
 }
 
 // escapeLen returns the length of the escape with which text begins, as far as that is made of digits.
@@ -169,7 +192,8 @@ func escapeLen(text []byte) int {
 // A base64Run is base64 in a text.
 type base64Run struct {
 	written, content spool
-	isText           bool // the content begins as a text does
+	isText           bool   // the content begins as a text does
+	blank            string // the image that is to take the content's place, if any
 
 	digits   int // padding included
 	padded   bool

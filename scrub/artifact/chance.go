@@ -52,7 +52,7 @@ func (m *masker) isInBase64(s span) bool {
 }
 
 // escapeBefore matches an escape or a colour code that ends in a letter or a digit.
-var escapeBefore = regexp.MustCompile(`(?:\\(?:[a-z]|u[[:xdigit:]]{4}|x[[:xdigit:]]{2}|[0-7]{3})|%(?:25)*[[:xdigit:]]{2}|=[0-3][0-9A-F]|\[[0-9;]*[mK])$`)
+var escapeBefore = regexp.MustCompile(`(?:\\(?:[abefnrtv]|u[[:xdigit:]]{4}|x[[:xdigit:]]{2}|[0-7]{3})|%(?:25)*[[:xdigit:]]{2}|=[0-3][0-9A-F]|\[[0-9;]*[mK])$`)
 
 // isWhole reports whether word is a whole word or number between before and after.
 func isWhole(before, word, after []byte) bool {

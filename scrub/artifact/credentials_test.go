@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,6 +58,19 @@ func TestCredentialsAreFoundOnAnyLineOfALongTrace(t *testing.T) {
 		fmt.Fprintf(&want, filler+request, strings.Repeat("x", i*37), "••••")
 	}
 	assert.Zero(t, strings.Compare(want.String(), cleaned(t, nil, trace.String())), "too long to print")
+}
+
+func TestEveryCookieOfASiteThatRenewsThemIsMasked(t *testing.T) {
+	const count = 1500 // more than are looked for in all their forms
+	var har, log strings.Builder
+	for value := range slices.Chunk([]byte(noise(18*count)), 18) {
+		cookie := base64.StdEncoding.EncodeToString(value)
+		fmt.Fprintf(&har, `{"cookie":"sid=%s"}`+"\n", cookie)
+		fmt.Fprintln(&log, cookie, url.QueryEscape(cookie))
+	}
+	folder(t, "a.har", har.String(), "log", log.String())
+	assert.False(t, clean(t).Leaks())
+	assert.Equal(t, count, strings.Count(read(t, "log"), "•••• ••••\n"))
 }
 
 func TestOtherNamesAndValuesAreNotCredentials(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 
 	"github.com/latchkey/latchkey/internal/atomicfile"
-	"github.com/latchkey/latchkey/internal/credential"
 )
 
 // A file is one entry under the job's paths, and what became of it.
@@ -25,13 +24,6 @@ type file struct {
 	root      part
 	rewritten bool
 	err       error
-}
-
-// learn calls found with the credentials in f.
-func (j *job) learn(ctx context.Context, f *file, found func(credential.Found)) {
-	f.err = j.read(ctx, f, func(w *walk, content io.Reader) error {
-		return w.search(learner{w, found}, &part{name: f.name}, content)
-	})
 }
 
 // clean searches f and, if the job is to and there is need, rewrites it.

@@ -7,6 +7,9 @@ import (
 	"io"
 )
 
+// gzipLevel takes half the time of the default level, and gives about a tenth more bytes.
+const gzipLevel = 2
+
 // A gzipArchive has one member, which has no name apart from the file's.
 type gzipArchive struct {
 	*walk
@@ -26,8 +29,8 @@ func (g gzipArchive) repack(dst io.Writer, r repacker) error {
 	if err != nil {
 		return err
 	}
-	out, _ := gzip.NewWriterLevel(dst, compressionLevel) // the level is valid
-	out.Header, out.Extra = first.Header, nil            // extra fields describe the old content
+	out, _ := gzip.NewWriterLevel(dst, gzipLevel) // the level is valid
+	out.Header, out.Extra = first.Header, nil     // extra fields describe the old content
 	for _, field := range []*string{&out.Name, &out.Comment} {
 		if r.maskField(*field) != *field {
 			*field = "" // these are Latin-1, which cannot spell the mask

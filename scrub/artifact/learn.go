@@ -2,10 +2,60 @@ package artifact
 
 import (
 	"bufio"
+	"cmp"
+	"context"
 	"io"
+	"maps"
+	"net/url"
+	"slices"
+	"sync"
 
 	"github.com/latchkey/latchkey/internal/credential"
+	"github.com/latchkey/latchkey/scrub"
 )
+
+// maxInAllForms is how many learned credentials are looked for in all their forms, at some 20 KB each.
+// A site that renews its cookie with each request makes far more.
+const maxInAllForms = 1000
+
+// learnAll adds the credentials in the files to the job's secrets.
+func (j *job) learnAll(ctx context.Context, files []*file) {
+	var mu sync.Mutex
+	weights := map[string]int{} // how often each was met; tokens and keys come before any cookie
+	found := func(c credential.Found) {
+		mu.Lock()
+		defer mu.Unlock()
+		if weights[c.Value]++; c.Kind != credential.Cookie {
+			weights[c.Value] = max(weights[c.Value], 1<<30)
+		}
+	}
+	inParallel(files, func(f *file) {
+		f.err = j.read(ctx, f, func(w *walk, content io.Reader) error {
+			return w.search(learner{w, found}, &part{name: f.name}, content)
+		})
+	})
+	if len(weights) == 0 {
+		return
+	}
+	values := slices.SortedFunc(maps.Keys(weights), func(a, b string) int {
+		return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b))
+	})
+	n := min(len(values), maxInAllForms)
+	j.secrets = append(j.secrets, scrub.New(values[:n]))
+	if rest := values[n:]; len(rest) > 0 {
+		// The walk itself decodes JSON and base64, so only the form of a URL is added.
+		literal := scrub.New(rest, scrub.LiteralOnly())
+		for _, value := range rest {
+			if escaped := url.QueryEscape(value); escaped != value {
+				literal.Add(escaped)
+			}
+		}
+		j.secrets = append(j.secrets, literal)
+	}
+	if j.learned != nil {
+		j.learned(values)
+	}
+}
 
 // A learner is the [use] of a walk that collects the credentials which nobody registered.
 type learner struct {

@@ -29,9 +29,11 @@ type masker struct {
 	asciiOnly  bool // it may be in an encoding that lacks the mask's characters
 	sameLength bool // each mask is as long as what it hides
 	firstOnly  bool // Write fails with errFound once there is a secret
+	blanks     bool // it blanks drawings
 
-	count int
-	err   error // the first from dst
+	count   int
+	blanked bool
+	err     error // the first from dst
 
 	window    []byte
 	unescaped []byte // the window without its JSON escapes
@@ -65,7 +67,7 @@ func (w *walk) textMasker(p *part, src *bufio.Reader, dst io.Writer) *masker {
 	m := w.binaryMasker(p, dst)
 	m.lexer, m.isBinary, m.sameLength = lexerFor(p, head), false, false
 	m.isJSON = len(head) > 0 && (head[0] == '{' || head[0] == '[')
-	m.asciiOnly = legacyEncoding.Match(head)
+	m.asciiOnly, m.blanks = legacyEncoding.Match(head), w.dropFrames && !isCode(p.name)
 	return m
 }
 
@@ -88,13 +90,14 @@ func (m *masker) flush() {
 	m.slide(nearby)
 }
 
-// finish ends the text, and returns the number of secrets in it. Only m.err may be used afterwards.
+// finish ends the text, and returns the number of secrets in it.
 func (m *masker) finish() int {
 	if m.search(); len(m.spans) > 0 {
 		m.advance(m.spans[len(m.spans)-1].End)
 	}
 	m.pass(len(m.window))
 	maskers.Put(&masker{window: m.window, unescaped: m.unescaped})
+	m.window, m.unescaped = nil, nil
 	return m.count
 }
 
@@ -109,7 +112,7 @@ func (m *masker) expectBase64(n int) {
 // search adds the window's secrets to the spans, and returns how much of the window is settled.
 func (m *masker) search() (settled int) {
 	spans, settled := m.secrets.findIf(m.window, m.judge)
-	if m.isJSON && bytes.IndexByte(m.window, '\\') >= 0 {
+	if m.isJSON && bytes.Count(m.window, []byte(`\`)) > bytes.Count(m.window, []byte(`\"`)) {
 		// A string may hold any text, with any of its characters escaped: search what a reader sees too.
 		m.unescaped = syntax.AppendUnescaped(m.unescaped[:0], m.window)
 		offset := syntax.EscapedOffsets(m.window)
@@ -118,6 +121,10 @@ func (m *masker) search() (settled int) {
 			return m.judge(s)
 		})
 		spans, settled = union(spans, inStrings), min(settled, offset(end))
+	}
+	if m.blanks {
+		drawings, end := findDrawings(m.window)
+		spans, settled = union(drawings, spans), min(settled, end)
 	}
 	m.spans = union(m.spans, slices.DeleteFunc(spans, func(s span) bool { return s.End <= m.lexed }))
 	return settled
@@ -188,12 +195,14 @@ func (m *masker) piece(start, end int, kind syntax.Kind) {
 // mask replaces a part of the window, which belongs to the first of the spans.
 func (m *masker) mask(start, end int, kind syntax.Kind) {
 	goesOn := m.counted && start == m.passed
-	if !m.counted {
-		m.count, m.counted = m.count+1, true
+	s := m.spans[0]
+	if m.blanked = m.blanked || s.picture; !m.counted && !s.picture {
+		m.count++
 	}
+	m.counted = true
 	m.pass(start)
 	m.passed = end
-	switch s := m.spans[0]; {
+	switch {
 	case m.sameLength:
 		m.write(m.cover(m.window[start:end], kind))
 	case goesOn:

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -40,11 +41,11 @@ func TestPlaywrightsArtifactsLoseTheirSecretsAndStillOpen(t *testing.T) {
 		return string(output), err
 	}
 
-	// Only the password is registered. The application makes the other two.
+	// Only what is typed is registered. The application makes the other two.
 	const typed = `Kq7vortex9Z&"wobble<58/Jy`
 	cookie, bearer := rand.Text(), rand.Text()
 	telltales := []string{"Kq7vortex", "wobble", cookie[:8], cookie[18:], bearer[:8], bearer[18:]}
-	output, _ := playwright("BASE_URL="+serve(t, signInApp(cookie, bearer)), "PASSWORD="+typed)
+	output, _ := playwright("BASE_URL="+serve(t, signInApp(cookie, bearer)), "PASSWORD="+typed, "WEAK="+strings.Join(weakSecrets, " "))
 	require.Contains(t, output, "toHaveValue", "the test should get as far as its last line")
 	require.Contains(t, read(t, "out/report.json"), `Kq7vor\u001b[7mtex`, "a colour code should break the password up")
 	before := countIn(unpackAll(t, "out"), telltales)
@@ -52,7 +53,8 @@ func TestPlaywrightsArtifactsLoseTheirSecretsAndStillOpen(t *testing.T) {
 		require.Greater(t, before[telltale], 5)
 	}
 
-	s := scrub.New([]string{typed})
+	viewer := viewerFiles(t)
+	s := scrub.New(append([]string{typed}, weakSecrets...))
 	report, err := artifact.Clean(t.Context(), s, []string{"out"})
 	require.NoError(t, err)
 	assert.False(t, report.Leaks(), report.Findings)
@@ -60,7 +62,8 @@ func TestPlaywrightsArtifactsLoseTheirSecretsAndStillOpen(t *testing.T) {
 		assert.Contains(t, []artifact.Reason{artifact.Image, artifact.Opaque}, unread.Reason, unread)
 	}
 	parts := unpackAll(t, "out")
-	assert.Empty(t, countIn(parts, telltales))
+	assert.Empty(t, countIn(parts, append(telltales, "user 0000", "secret 123")))
+	assert.True(t, maps.Equal(viewer, viewerFiles(t)), "the viewers' scripts, styles and fonts should be as they were")
 	t.Logf("copies before: %d of the password, %d of the cookie, %d of the token", before["wobble"], before[cookie[:8]], before[bearer[:8]])
 	for name, content := range parts {
 		assertValid(t, name, content)
@@ -78,12 +81,26 @@ func TestPlaywrightsArtifactsLoseTheirSecretsAndStillOpen(t *testing.T) {
 	for name, content := range unzip(t, read(t, "out/"+traces[0])) {
 		assert.NotContains(t, name, ".jpeg")
 		assert.NotContains(t, content, "screencast-frame")
+		assert.NotContains(t, content, qrCode, name)
 	}
 
 	files := serve(t, http.FileServer(http.Dir("out")))
 	output, err = playwright("VIEW=1", "BASE_URL="+files, "TRACE_URL="+files+"/"+traces[0])
 	require.NoError(t, err, output)
 }
+
+// weakSecrets stand by chance in the scripts, styles and markup of reports.
+var weakSecrets = []string{"password", "user", "0000", "secret", "123", "root", "test", "000000"}
+
+// viewerFiles returns Playwright's own files in its report, and its page up to the data.
+func viewerFiles(t *testing.T) map[string]string {
+	t.Helper()
+	files := unpackAll(t, "out/report/trace")
+	files["index.html"], _, _ = strings.Cut(read(t, "out/report/index.html"), "data:application/zip")
+	return files
+}
+
+var qrCode = encoded(png + noise(300))
 
 func serve(t *testing.T, handler http.Handler) (url string) {
 	t.Helper()
@@ -94,9 +111,12 @@ func serve(t *testing.T, handler http.Handler) (url string) {
 
 // signInApp takes any password, and gives it back in a page and in a body that a HAR keeps as base64.
 func signInApp(cookie, bearer string) http.Handler {
-	const form = `<form method="post"><label>Password <input name="pw" type="password"></label><button>Go</button></form>`
+	const form = `<form method="post"><label>Password <input name="pw" type="password"></label><button>Go</button></form>` +
+		`<label>Note <input></label><style>.user { color: #000000 }</style>`
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!DOCTYPE html>", form) })
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `<!DOCTYPE html>%s<img src="data:image/png;base64,%s">`, form, qrCode)
+	})
 	mux.HandleFunc("POST /{$}", func(w http.ResponseWriter, r *http.Request) {
 		http.SetCookie(w, &http.Cookie{Name: "visit", Value: cookie, HttpOnly: true})
 		http.SetCookie(w, &http.Cookie{Name: "lang", Value: "en"})

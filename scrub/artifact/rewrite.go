@@ -47,8 +47,8 @@ func (r rewriter) base64(run *base64Run, body *part) error {
 	}
 	var err error
 	encoder := run.encoder(dst)
-	if blank := r.blankFor(run, body); blank != "" {
-		_, err = io.WriteString(encoder, blank)
+	if run.blank != "" {
+		_, err = io.WriteString(encoder, run.blank)
 	} else {
 		err = r.nested(func() error { return r.rewrite(body, run.content.reader(), encoder) })
 	}

@@ -15,7 +15,8 @@ type secrets []*scrub.Scrubber
 // A span is the place of a secret in a text.
 type span struct {
 	scrub.Span
-	exact bool // the mask is written as it is, whatever the syntax
+	exact   bool // the mask is written as it is, whatever the syntax
+	picture bool // it is no secret, but a drawing to be blanked
 }
 
 func spanOf(start, end int) span { return span{Span: scrub.Span{Start: start, End: end}} }

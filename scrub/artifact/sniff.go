@@ -157,10 +157,14 @@ var (
 	pageStart      = regexp.MustCompile(`(?is)^(?:<!--.*?-->\s*)*<(?:!doctype html|html|head|body|meta|link|script|style|div|form)[\s>]`)
 )
 
+func isCode(name string) bool {
+	return slices.Contains(codeExtensions, strings.ToLower(path.Ext(name)))
+}
+
 // lexerFor returns a lexer for the text p, which begins with head.
 func lexerFor(p *part, head []byte) syntax.Lexer {
 	switch extension := strings.ToLower(path.Ext(p.name)); {
-	case slices.Contains(codeExtensions, extension):
+	case isCode(p.name):
 		return new(syntax.Code)
 	case !bytes.HasPrefix(head, []byte("<")):
 		return &syntax.JSON{IsTrace: extension == ".trace" || extension == ".network" || extension == ".stacks"}
@@ -174,5 +178,5 @@ func lexerFor(p *part, head []byte) syntax.Lexer {
 }
 
 func trimStart(text []byte) []byte {
-	return bytes.TrimLeft(bytes.TrimPrefix(text, []byte(syntax.BOM)), blanks)
+	return bytes.TrimLeft(bytes.TrimPrefix(text, []byte(syntax.BOM)), " \t\r\n")
 }

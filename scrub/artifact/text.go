@@ -19,7 +19,7 @@ func (w *walk) maskText(p *part, src *bufio.Reader, m *masker, replace func(*bas
 		src = withoutFrameEvents(src, &p.pictures)
 	}
 	err := w.splitText(src, m, func(run *base64Run) error {
-		body, err := w.examine(run, m.recent(), src)
+		body, err := w.examine(run, m, src)
 		if err != nil {
 			return err
 		}
@@ -37,6 +37,7 @@ func (w *walk) maskText(p *part, src *bufio.Reader, m *masker, replace func(*bas
 		p.reason = Compressed
 	}
 	p.maskable += m.finish()
+	p.pictures = p.pictures || m.blanked
 	return cmp.Or(err, m.err)
 }
 
@@ -46,8 +47,9 @@ const longBase64 = 256
 // codeBefore matches what stands before the base64 of a script or a style: its type or its name.
 var codeBefore = regexp.MustCompile(`(?:(?:javascript|/css)[^,"']*,|\.(?:js|css)['"], ?['"])$`)
 
-// examine searches the content of a run, which stands between before and the rest of src.
-func (w *walk) examine(run *base64Run, before []byte, src *bufio.Reader) (*part, error) {
+// examine searches the content of a run, which stands between what m has got and the rest of src.
+func (w *walk) examine(run *base64Run, m *masker, src *bufio.Reader) (*part, error) {
+	before := m.recent()
 	body := &part{label: "base64", embedded: true}
 	if run.isText && codeBefore.Match(before[max(0, len(before)-64):]) {
 		body.name = "embedded.js"
@@ -63,8 +65,8 @@ func (w *walk) examine(run *base64Run, before []byte, src *bufio.Reader) (*part,
 		// Source code and logs quote the first digits of archives. What there is of them has been read.
 		!body.holdsSecret() && !isCutOff && isQuoted(body):
 		body.tally, body.members = tally{}, nil
-	case w.blankFor(run, body) != "":
-		body.reason, body.pictures = "", true
+	case m.blanks && blankFor(run, body) != "":
+		body.tally, body.members, run.blank = tally{maskable: body.maskable, pictures: true}, nil, blankFor(run, body)
 	}
 	if len(body.members) > 0 {
 		err = w.countMembers(1)

@@ -1,12 +1,16 @@
 package artifact_test
 
 import (
+	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
+	"maps"
+	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -223,4 +227,25 @@ func TestDigitsThatSpellAShortSecretByChanceAreLeft(t *testing.T) {
 	digits := encoded(zipOf(t, "a.txt", "nothing"))
 	page := "data:application/zip;base64," + digits
 	assert.Equal(t, page, cleaned(t, scrub.New([]string{digits[44:48]}), page))
+}
+
+func TestAnyWholeBase64ThatHeldASecretStillDecodes(t *testing.T) {
+	styles := map[string]func([]byte) string{
+		"standard": base64.StdEncoding.EncodeToString,
+		"URL":      base64.RawURLEncoding.EncodeToString,
+		"escaped":  func(b []byte) string { return url.QueryEscape(base64.StdEncoding.EncodeToString(b)) },
+	}
+	rapid.Check(t, func(rt *rapid.T) {
+		text := rapid.StringOf(rapid.SampledFrom([]rune("ab ?>~é\n")))
+		before, after := text.Draw(rt, "before"), text.Draw(rt, "after")
+		style := rapid.SampledFrom(slices.Sorted(maps.Keys(styles))).Draw(rt, "style")
+		lead := rapid.SampledFrom([]string{"", "x=", `d('a','`, `\n`, "%22", "Basic "}).Draw(rt, "lead")
+
+		got := cleaned(t, scrubber(), lead+styles[style]([]byte(before+password+after))+"'")
+		digits, err := url.PathUnescape(strings.TrimSuffix(strings.TrimPrefix(got, lead), "'"))
+		require.NoError(rt, err)
+		content, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(digits))
+		require.NoError(rt, err, got)
+		require.Equal(rt, before+scrub.Mask+after, string(content))
+	})
 }

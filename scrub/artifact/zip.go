@@ -16,9 +16,6 @@ import (
 // maxZipDirectory bounds a zip's list of members, which archive/zip holds in memory.
 const maxZipDirectory = 32 << 20
 
-// compressionLevel takes half the time of the default level, and gives about a tenth more bytes.
-const compressionLevel = 2
-
 const (
 	zipStart = "PK\x03\x04" // begins each member
 	zipEnd   = "PK\x05\x06" // begins the last record
@@ -162,7 +159,7 @@ func failingReader(err error) io.Reader {
 
 func (z *zipArchive) repack(dst io.Writer, r repacker) error {
 	out := zip.NewWriter(dst)
-	deflater, _ := flate.NewWriter(nil, compressionLevel) // the level is valid
+	deflater, _ := flate.NewWriter(nil, flate.BestSpeed) // a valid level; any other would take longer than the search
 	out.RegisterCompressor(zip.Deflate, func(dst io.Writer) (io.WriteCloser, error) {
 		deflater.Reset(dst)
 		return deflater, nil

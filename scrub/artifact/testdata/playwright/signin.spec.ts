@@ -11,6 +11,7 @@ test.use({
 
 test('signs in', async ({ page, context }, info) => {
   await page.goto('/');
+  await page.getByLabel('Note').fill(process.env.WEAK ?? '');
   await page.getByLabel('Password').fill(password);
   await page.getByRole('button').click();
   await expect(page.getByText('Welcome back')).toBeVisible();

@@ -15,6 +15,7 @@ test('the report and the traces open', async ({ page }) => {
   // The report's copy of the trace has its screen frames, and the other has lost them.
   for (const trace of [copyInReport, `trace/index.html?trace=${process.env.TRACE_URL ?? ''}`]) {
     await page.goto(new URL(trace ?? '', report).href);
+    await expect(page.getByRole('treeitem', { name: /Fill "(•••• )+••••"/ })).toBeVisible();
     await page.getByRole('treeitem', { name: 'Fill "••••"' }).last().click();
     await page.getByRole('tab', { name: 'After' }).click();
     const snapshot = page.frameLocator('iframe.snapshot-visible');

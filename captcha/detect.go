@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/latchkey/latchkey/internal/wall"
 )
 
@@ -74,10 +76,11 @@ func (d *Detector) Detect(run Run) (*Block, bool) {
 	for i, r := range run.Network {
 		network[i] = wall.Request(r)
 	}
+	pageText, _ := unicode.UTF8BOM.NewDecoder().String(run.PageText) // it mends bad UTF-8, and cannot fail
 	found, ok := cmp.Or(d.finder, defaultFinder).Find(wall.Run{
 		Ongoing: run.Ongoing, Summary: run.Summary, Error: run.Error,
 		Steps: run.Steps, Console: run.Console, Extracted: run.Extracted,
-		URL: run.URL, Title: run.Title, PageText: run.PageText, HTML: run.HTML, Network: network,
+		URL: run.URL, Title: run.Title, PageText: pageText, HTML: run.HTML, Network: network,
 	})
 	if !ok {
 		return nil, false

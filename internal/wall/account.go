@@ -1,8 +1,8 @@
 package wall
 
 import (
-	"github.com/latchkey/latchkey/internal/wall/clause"
 	"github.com/latchkey/latchkey/internal/wall/vendors"
+	"github.com/latchkey/latchkey/internal/wall/words"
 )
 
 // An account is what a run's report says of its failure.
@@ -17,24 +17,24 @@ type account struct {
 
 // noteFailure takes in what one part of the report says went wrong. A driver's error says where the
 // run ended and seldom why, and steps also tell of troubles on the way to a wall.
-func (a *account) noteFailure(source Source, r *clause.Reader, namesWall bool) {
+func (a *account) noteFailure(source Source, r *words.Reader, namesWall bool) {
 	a.told = a.told || source == InSummary && r.Words >= 2
 	a.stalled = a.stalled || r.Stalled && source != InSteps
 	a.defect = a.defect || r.Defect && (source != InSteps || !namesWall)
 }
 
 // noteDismissals takes in the walls that one part of the report says were passed or not there.
-func (a *account) noteDismissals(source Source, mentions []clause.Mention) {
+func (a *account) noteDismissals(source Source, mentions []words.Mention) {
 	for _, m := range mentions {
-		if m.Stance == clause.Passed {
+		if m.Stance == words.Cleared {
 			a.passed[m.Vendor] = true
 		}
-		a.denied = a.denied || source == InSummary && (m.Stance == clause.Denied || m.Stance == clause.Subject)
+		a.denied = a.denied || source == InSummary && (m.Stance == words.Denied || m.Stance == words.Subject)
 	}
 }
 
-// admits reports whether the account leaves the signal standing.
-func (a *account) admits(s signal) bool {
+// allows reports whether the signal counts, given what the run says of its failure.
+func (a *account) allows(s signal) bool {
 	passed := a.passed[s.vendor] || a.passed[nil] || s.vendor == nil && len(a.passed) > 0
 	if a.ongoing && s.weight < strong {
 		return false

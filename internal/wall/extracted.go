@@ -3,8 +3,8 @@ package wall
 import (
 	"strings"
 
-	lex "github.com/latchkey/latchkey/internal/wall/lexicon"
 	"github.com/latchkey/latchkey/internal/wall/page"
+	"github.com/latchkey/latchkey/internal/wall/words"
 )
 
 const (
@@ -15,18 +15,18 @@ const (
 	maxQuote = 256
 )
 
-// siteQuotes returns a replacer that blanks out the extracted sentences that could pass for talk of
+// quoteBlanker returns a replacer that blanks out the extracted sentences that could pass for talk of
 // a wall, so that a report which repeats one is not judged by it.
-func (q *inquiry) siteQuotes(extracted []string) *strings.Replacer {
-	const wallTalk = wallPhrases | lex.Wall | lex.Homonym | lex.Brand
+func (q *analysis) quoteBlanker(extracted []string) *strings.Replacer {
+	const wallTalk = wallPhrases | words.Wall | words.Homonym | words.Brand
 	var pairs []string
 	for line := range page.Lines(clip(strings.Join(extracted, "\n"))) {
 		terms := q.scanner.Scan(line)
 		for first, i := 0, 1; i <= len(terms); i++ {
-			if i < len(terms) && terms[i].Pause != lex.FullStop && terms[i].End-terms[first].Start <= maxQuote {
+			if i < len(terms) && terms[i].Pause != words.FullStop && terms[i].End-terms[first].Start <= maxQuote {
 				continue
 			}
-			if sentence := terms[first:i]; len(sentence) >= minQuote && lex.Classes(sentence)&wallTalk != 0 {
+			if sentence := terms[first:i]; len(sentence) >= minQuote && words.Classes(sentence)&wallTalk != 0 {
 				text := line[terms[first].Start:terms[i-1].End]
 				pairs = append(pairs, text, blanks(text))
 			}
@@ -38,7 +38,7 @@ func (q *inquiry) siteQuotes(extracted []string) *strings.Replacer {
 
 // readExtracted looks for a wall's own words in the last text that was read off the site. That is
 // a piece of a page at best, so what it says about CAPTCHAs counts for nothing.
-func (q *inquiry) readExtracted(text string) {
+func (q *analysis) readExtracted(text string) {
 	v := &view{Page: page.FromText(clip(text), q.known), source: InExtracted}
 	q.readWords(v)
 	for _, w := range v.words {

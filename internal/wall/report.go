@@ -6,34 +6,35 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/latchkey/latchkey/internal/wall/clause"
 	"github.com/latchkey/latchkey/internal/wall/page"
 	"github.com/latchkey/latchkey/internal/wall/vendors"
+	"github.com/latchkey/latchkey/internal/wall/words"
 )
 
-// A voice is a part of the report, with the weight of each stance in it. A summary is a verdict,
-// steps also tell of what was overcome, and a console is full of vendors' chatter.
-type voice struct {
+// A reportPart is a run's summary, error, steps or console, with the weight of a wall that it only
+// names, has seen, or was blocked by. A summary weighs most, since it is the run's conclusion. Steps also
+// tell of walls that were passed, and vendors' scripts write to the console on healthy pages too.
+type reportPart struct {
 	source                Source
 	text                  string
 	named, seen, blocking weight
 }
 
-func (q *inquiry) readReport(run Run) {
-	quotes := q.siteQuotes(run.Extracted)
-	for _, v := range []voice{
+func (q *analysis) readReport(run Run) {
+	quotes := q.quoteBlanker(run.Extracted)
+	for _, v := range []reportPart{
 		{InSummary, run.Summary, certain, certain, certain},
 		{InError, run.Error, strong, served, served},
 		{InSteps, strings.Join(run.Steps, "\n"), likely, strong, served},
 		{InConsole, strings.Join(run.Console, "\n"), loaded, likely, strong},
 	} {
-		q.readVoice(v, quotes)
+		q.readReportPart(v, quotes)
 	}
 }
 
-// readVoice reads one part of the report, apart from the site's words that quotes blanks out.
-func (q *inquiry) readVoice(v voice, quotes *strings.Replacer) {
-	var r clause.Reader
+// readReportPart reads one part of the report, apart from the site's words that quotes blanks out.
+func (q *analysis) readReportPart(v reportPart, quotes *strings.Replacer) {
+	var r words.Reader
 	var lines []string
 	var signals [][]signal // by line
 	var route route
@@ -42,7 +43,7 @@ func (q *inquiry) readVoice(v voice, quotes *strings.Replacer) {
 		if sourceCode().MatchString(line) {
 			continue
 		}
-		prose, found := q.liftAddresses(line, quotes.Replace(line), v)
+		prose, found := q.takeOutAddresses(line, quotes.Replace(line), v)
 		if v.source == InError {
 			found = append(found, q.findQuotedMarkup(line)...)
 		}
@@ -73,7 +74,7 @@ func (q *inquiry) readVoice(v voice, quotes *strings.Replacer) {
 		return // every page logs errors, so they explain nothing
 	}
 	q.account.noteFailure(v.source, &r, len(standing) > 0)
-	if len(standing) == 0 && !q.reported() {
+	if len(standing) == 0 && !q.wallIsReported() {
 		q.account.noteDismissals(v.source, r.Mentions)
 	}
 }
@@ -83,25 +84,25 @@ func (q *inquiry) readVoice(v voice, quotes *strings.Replacer) {
 const passingWords = 16
 
 // weigh gives a mention its weight. A wall that the story moved on from weighs less.
-func (v voice) weigh(m clause.Mention, r *clause.Reader, linesAfter int) weight {
+func (v reportPart) weigh(m words.Mention, r *words.Reader, linesAfter int) weight {
 	switch {
-	case m.Stance == clause.Blocking:
+	case m.Stance == words.Blocking:
 		return v.blocking
 	case m.Overtaken,
 		m.Incidental && v.source == InSummary && (r.Lapsed || r.Words >= passingWords && !r.Stalled),
-		m.Stance == clause.Named && v.source == InSteps && linesAfter >= 2:
+		m.Stance == words.Named && v.source == InSteps && linesAfter >= 2:
 		return min(v.named, named) // it may still name the vendor
 	case v.source == InSteps && linesAfter > 0:
 		return likely
-	case m.Stance == clause.Seen:
+	case m.Stance == words.Seen:
 		return v.seen
 	}
 	return v.named
 }
 
-// reported tells whether a voice read so far insists on a wall, which outranks a later voice's
+// wallIsReported reports whether a part read so far insists on a wall, which outranks a later part's
 // "passed": the steps may have passed one wall and ended at another.
-func (q *inquiry) reported() bool {
+func (q *analysis) wallIsReported() bool {
 	return slices.ContainsFunc(q.signals, func(s signal) bool { return s.weight >= served && s.source.inWords() })
 }
 
@@ -126,9 +127,9 @@ var (
 	})
 )
 
-// liftAddresses judges the URLs in the prose of a line by the vendors' rules, and returns the prose
+// takeOutAddresses judges the URLs in the prose of a line by the vendors' rules, and returns the prose
 // with blanks in their place, so that "/captcha/config.go" is not read as words.
-func (q *inquiry) liftAddresses(line, prose string, v voice) (rest string, found []signal) {
+func (q *analysis) takeOutAddresses(line, prose string, v reportPart) (rest string, found []signal) {
 	if !strings.ContainsAny(prose, "/.") {
 		return prose, nil
 	}
@@ -153,7 +154,7 @@ func blanks(text string) string { return strings.Repeat(" ", len(text)) }
 
 // findQuotedMarkup looks for an open puzzle in the tags that a driver quotes when a click lands on
 // something else.
-func (q *inquiry) findQuotedMarkup(line string) (found []signal) {
+func (q *analysis) findQuotedMarkup(line string) (found []signal) {
 	if !strings.Contains(line, "<") {
 		return nil
 	}

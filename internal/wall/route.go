@@ -1,6 +1,6 @@
 package wall
 
-import "github.com/latchkey/latchkey/internal/wall/lexicon"
+import "github.com/latchkey/latchkey/internal/wall/words"
 
 // A route follows the lines of a run's steps, to see whether they end far from any wall.
 type route struct {
@@ -11,14 +11,14 @@ type route struct {
 
 // follow takes in the next line. Bare actions such as "click id: 3", and what a run does while it
 // stands at a wall, show nothing.
-func (r *route) follow(terms []lexicon.Term, namesWall bool) {
-	const atWall = lexicon.Linger | lexicon.Check | lexicon.Solve | lexicon.Try | lexicon.Again | lexicon.Medium |
-		lexicon.Motif | lexicon.Bar | lexicon.Stall | lexicon.Unable
+func (r *route) follow(terms []words.Term, namesWall bool) {
+	const atWall = words.Linger | words.Check | words.Solve | words.Try | words.Again | words.Medium |
+		words.Motif | words.Bar | words.Stall | words.Unable
 	r.lines++
-	switch all := lexicon.Classes(terms); {
+	switch all := words.Classes(terms); {
 	case namesWall:
 		r.wallEnd, r.ordinary = r.lines, 0
-	case all&lexicon.Article != 0 && all&atWall == 0:
+	case all&words.Article != 0 && all&atWall == 0:
 		r.ordinary++
 	}
 }

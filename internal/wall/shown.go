@@ -11,8 +11,8 @@ import (
 
 // Sizes of shown text, in characters.
 const (
-	emptyPage = 40   // at most a spinner's words
-	barePage  = 700  // room for a wall and its excuses
+	emptyPage = 40   // as much as a spinner says
+	barePage  = 700  // room for a wall and its explanation
 	smallPage = 2500 // room for a wall inside the site's header and footer
 	bareLinks = 12
 )
@@ -40,7 +40,7 @@ func (v *view) bare() bool {
 func (v *view) small() bool { return v.Size <= smallPage && !v.article() }
 
 // readLastPage reads the page where the run ended, in each form that was given.
-func (q *inquiry) readLastPage(run Run) {
+func (q *analysis) readLastPage(run Run) {
 	if run.HTML != "" {
 		q.readPage(page.FromHTML(run.HTML[:min(len(run.HTML), maxHTML)], q.known), InHTML, InHTML)
 	}
@@ -65,26 +65,26 @@ func (q *inquiry) readLastPage(run Run) {
 }
 
 // readURL judges the last page's address. A doubtful one counts only when the page is not shown.
-func (q *inquiry) readURL(url string, shown bool) {
+func (q *analysis) readURL(url string, shown bool) {
 	address := vendors.Split(url)
 	m, _ := q.known.MatchURL(address)
 	switch {
 	case m.Role == vendors.Served && m.Text != "":
-		q.add(signal{served, m.Vendor, InURL, unbroken(url), ""})
+		q.add(signal{served, m.Vendor, InURL, escapeURL(url), ""})
 	case shown:
 	case m.Role == vendors.Served, // a parameter that stays when the challenge has been cleared
 		strings.HasPrefix(strings.ToLower(address.Path), "/captcha"):
-		q.add(signal{likely, m.Vendor, InURL, unbroken(url), ""})
+		q.add(signal{likely, m.Vendor, InURL, escapeURL(url), ""})
 	}
 }
 
-func (q *inquiry) readPage(p *page.Page, source, titleSource Source) {
+func (q *analysis) readPage(p *page.Page, source, titleSource Source) {
 	v := &view{Page: p, source: source, form: p.Fields > 0}
 	q.readWords(v)
 	before := len(q.signals)
 	for _, m := range p.Marks {
 		if m.Role == vendors.Solved || m.Role == vendors.Frame && m.Hidden {
-			q.dormant[m.Vendor] = true
+			q.idlePuzzles[m.Vendor] = true
 		}
 		if w := v.weighMark(m); w > loaded || m.Vendor.Widget {
 			q.add(signal{w, m.Vendor, source, "<" + cmp.Or(m.Tag, "element") + "> " + m.Text, ""})
@@ -101,14 +101,14 @@ func (q *inquiry) readPage(p *page.Page, source, titleSource Source) {
 		}
 		q.add(s)
 	}
-	v.credit(q.signals[before:])
+	v.creditOwner(q.signals[before:])
 }
 
 // weighMark says how much a vendor's markup means on this page.
 func (v *view) weighMark(m page.Mark) weight {
 	switch {
 	case v.Size == 0 && (m.Role == vendors.Lone && v.Scripts == 0 || m.Role == vendors.Served && !m.Vendor.Widget):
-		return certain // hidden or not, the page is nothing else
+		return certain // the page holds nothing else, so it does not matter if this is hidden
 	case m.Role == vendors.Gate && v.bare() && (v.Scripts == 0 || v.Size > 0):
 		return certain
 	case m.Hidden && m.Role == vendors.Served && !m.Vendor.Widget:
@@ -134,7 +134,7 @@ func (v *view) weighMark(m page.Mark) weight {
 }
 
 // readBootstraps looks for a wall's own script, or its refusal in JSON.
-func (q *inquiry) readBootstraps(v *view) {
+func (q *analysis) readBootstraps(v *view) {
 	sources := v.Inline
 	if len(v.Lines) > 0 && strings.HasPrefix(v.Lines[0].Text, "{") {
 		for _, line := range v.Lines {
@@ -156,9 +156,10 @@ func (q *inquiry) readBootstraps(v *view) {
 	}
 }
 
-// credit hands a wall that fills the page to the owner that signed it, as with "Ray ID". On a form,
-// only the owner's markup will do, which is what a signal without a focus is.
-func (v *view) credit(signals []signal) {
+// creditOwner gives a signal that only names a wall's owner, such as "Ray ID", the weight of the page's
+// strongest signal, so that the wall counts as that vendor's. On a form, words are not enough for that: it
+// takes the vendor's markup, whose signals have no focus.
+func (v *view) creditOwner(signals []signal) {
 	top := loaded
 	for _, s := range signals {
 		top = max(top, s.weight)

@@ -21,8 +21,8 @@ type challenge struct {
 	byHeader bool
 }
 
-// A trail is what a network log shows, in the order of its requests.
-type trail struct {
+// A networkLog is what a network log shows, in the order of its requests.
+type networkLog struct {
 	known      *vendors.Set
 	challenges []challenge
 	answered   map[place]int           // the last request for each place that got an ordinary answer
@@ -34,13 +34,13 @@ type trail struct {
 }
 
 // readTraffic looks for challenges that the run neither cleared nor left behind on its way to lastURL.
-func (q *inquiry) readTraffic(log []Request, lastURL string) {
-	t := trail{known: q.known, answered: make(map[place]int, len(log)), visited: map[string]int{}, solved: map[*vendors.Vendor]int{}}
+func (q *analysis) readTraffic(log []Request, lastURL string) {
+	t := networkLog{known: q.known, answered: make(map[place]int, len(log)), visited: map[string]int{}, solved: map[*vendors.Vendor]int{}}
 	seen := map[*vendors.Vendor]bool{}
 	for i, r := range log {
 		if m, ok := t.follow(i, r); ok && m.Vendor.Widget && !seen[m.Vendor] {
 			seen[m.Vendor] = true
-			q.add(signal{loaded, m.Vendor, InNetwork, unbroken(r.URL), ""})
+			q.add(signal{loaded, m.Vendor, InNetwork, escapeURL(r.URL), ""})
 		}
 	}
 	last := vendors.Split(lastURL)
@@ -52,7 +52,7 @@ func (q *inquiry) readTraffic(log []Request, lastURL string) {
 		}
 		w := served
 		switch {
-		case v.Widget && q.dormant[v]:
+		case v.Widget && q.idlePuzzles[v]:
 			continue
 		case c.mark.Role == vendors.Frame, isAsset(c.guards):
 			w = likely
@@ -68,7 +68,7 @@ func (q *inquiry) readTraffic(log []Request, lastURL string) {
 
 // wentOn reports whether the run reached ordinary pages after the challenge. Without the last page
 // to go by, that takes a page from the challenged site, or two from another: one may be a frame.
-func (t *trail) wentOn(c challenge, last place) bool {
+func (t *networkLog) wentOn(c challenge, last place) bool {
 	if at, ok := t.answered[last]; ok {
 		return at > c.index
 	}
@@ -76,7 +76,7 @@ func (t *trail) wentOn(c challenge, last place) bool {
 }
 
 // follow notes the request at index i, and returns the rule that its URL matches.
-func (t *trail) follow(i int, r Request) (vendors.Mark, bool) {
+func (t *networkLog) follow(i int, r Request) (vendors.Mark, bool) {
 	address := vendors.Split(r.URL)
 	here := place{address.Host, address.Path}
 	byURL, known := t.known.MatchURL(address)
@@ -102,7 +102,7 @@ func (t *trail) follow(i int, r Request) (vendors.Mark, bool) {
 		}
 	case byURL.Role == vendors.Solved:
 		t.solved[byURL.Vendor] = i
-	case path.Ext(here.path) == ".css" && !isRefusal(t.status): // a style sheet challenges nobody
+	case path.Ext(here.path) == ".css" && !isRefusal(t.status): // healthy pages load a vendor's style sheet too
 	case byURL.Role == vendors.Served, byURL.Role == vendors.Frame,
 		(byURL.Role == vendors.Lone || byURL.Role == vendors.Gate) && isChallengeStatus(t.status):
 		c := challenge{mark: byURL, index: i}
@@ -118,7 +118,7 @@ func (t *trail) follow(i int, r Request) (vendors.Mark, bool) {
 }
 
 // matchHeaders looks for a vendor's challenge header, or a redirect to a challenge.
-func (t *trail) matchHeaders(r Request) (found vendors.Mark, ok bool) {
+func (t *networkLog) matchHeaders(r Request) (found vendors.Mark, ok bool) {
 	for name, values := range r.Header {
 		m, matched := t.known.MatchHeader(r.Status, name, values)
 		if !matched && len(values) > 0 && strings.EqualFold(name, "Location") {
@@ -164,7 +164,7 @@ func isAsset(p place) bool {
 
 // describe words a challenge for the evidence.
 func describe(r Request, c challenge) string {
-	text := unbroken(r.URL)
+	text := escapeURL(r.URL)
 	if r.Status != 0 {
 		text = strconv.Itoa(r.Status) + " " + text
 	}
@@ -174,8 +174,8 @@ func describe(r Request, c challenge) string {
 	return text
 }
 
-// unbroken escapes the characters at which a URL in a line of text would seem to end.
-func unbroken(url string) string {
+// escapeURL escapes the characters at which a URL in a line of text would seem to end.
+func escapeURL(url string) string {
 	return strings.NewReplacer(`"`, "%22", "'", "%27", ")", "%29").Replace(strings.Join(strings.Fields(url), "%20"))
 }
 

@@ -12,9 +12,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/latchkey/latchkey/internal/wall/excerpt"
-	"github.com/latchkey/latchkey/internal/wall/lexicon"
 	"github.com/latchkey/latchkey/internal/wall/vendors"
+	"github.com/latchkey/latchkey/internal/wall/words"
 )
 
 // Limits on what is read of a run. Of longer text, the start and the end are read.
@@ -109,52 +108,52 @@ type signal struct {
 // counts reports whether the signal can prove a wall, as opposed to only naming its vendor.
 func (s signal) counts() bool { return s.weight > named }
 
-// An inquiry collects what the parts of one run show.
-type inquiry struct {
-	known   *vendors.Set
-	scanner lexicon.Scanner
-	signals []signal
-	account account
-	ending  ending
-	dormant map[*vendors.Vendor]bool // the page shows the vendor's puzzle hidden or solved
+// An analysis collects what the parts of one run show.
+type analysis struct {
+	known       *vendors.Set
+	scanner     words.Scanner
+	signals     []signal
+	account     account
+	ending      ending
+	idlePuzzles map[*vendors.Vendor]bool // the page shows the vendor's puzzle hidden or solved
 }
 
 // A Finder looks for the walls of a set of vendors. It is safe for concurrent use.
 type Finder struct {
 	known      func() *vendors.Set
-	vocabulary *lexicon.Vocabulary
+	vocabulary *words.Vocabulary
 }
 
 // NewFinder returns a Finder for the known vendors and a user's own. It loads nothing until it is used.
 func NewFinder(own ...*vendors.Vendor) *Finder {
-	return &Finder{sync.OnceValue(func() *vendors.Set { return vendors.NewSet(own...) }), lexicon.NewVocabulary(own...)}
+	return &Finder{sync.OnceValue(func() *vendors.Set { return vendors.NewSet(own...) }), words.NewVocabulary(own...)}
 }
 
 // Find reports whether a wall stopped the run.
 func (f *Finder) Find(run Run) (Finding, bool) {
-	q := inquiry{
-		known:   f.known(),
-		scanner: lexicon.Scanner{Vocabulary: f.vocabulary},
-		account: account{ongoing: run.Ongoing, passed: map[*vendors.Vendor]bool{}},
-		dormant: map[*vendors.Vendor]bool{},
+	q := analysis{
+		known:       f.known(),
+		scanner:     words.Scanner{Vocabulary: f.vocabulary},
+		account:     account{ongoing: run.Ongoing, passed: map[*vendors.Vendor]bool{}},
+		idlePuzzles: map[*vendors.Vendor]bool{},
 	}
 	q.readLastPage(run)
 	q.readReport(run)
 	q.readTraffic(run.Network, run.URL)
 
 	slices.SortStableFunc(q.signals, func(a, b signal) int { return cmp.Compare(b.weight, a.weight) })
-	counted := slices.DeleteFunc(slices.Clone(q.signals), func(s signal) bool { return !q.account.admits(s) })
+	counted := slices.DeleteFunc(slices.Clone(q.signals), func(s signal) bool { return !q.account.allows(s) })
 	if len(counted) == 0 {
 		return Finding{}, false
 	}
 	found := Finding{Vendor: vendors.ByID(vendors.Generic), Confidence: confidenceOf(counted)}
-	if culprit, ok := q.blame(counted); ok {
-		found.Vendor = culprit.vendor
-		if !slices.Contains(counted[:min(len(counted), maxEvidence)], culprit) {
-			counted = slices.Insert(counted, 1, culprit)
+	if byVendor, ok := q.pickVendor(counted); ok {
+		found.Vendor = byVendor.vendor
+		if !slices.Contains(counted[:min(len(counted), maxEvidence)], byVendor) {
+			counted = slices.Insert(counted, 1, byVendor)
 		}
 	}
-	found.Evidence = quote(counted[:min(len(counted), maxEvidence)], excerpt.NewQuoter(cookies(run.Network)))
+	found.Evidence = quote(counted[:min(len(counted), maxEvidence)], newQuoter(cookies(run.Network)))
 	return found, true
 }
 
@@ -171,16 +170,16 @@ func confidenceOf(counted []signal) Confidence {
 	return level
 }
 
-func (q *inquiry) add(s signal) {
+func (q *analysis) add(s signal) {
 	if s.vendor != nil && s.vendor.ID == vendors.Generic {
 		s.vendor = nil
 	}
 	q.signals = append(q.signals, s)
 }
 
-// blame picks the signal that names the vendor: a wall's owner before a widget, and a signal that
+// pickVendor picks the signal that names the vendor: a wall's owner before a widget, and a signal that
 // counted before one that did not.
-func (q *inquiry) blame(counted []signal) (signal, bool) {
+func (q *analysis) pickVendor(counted []signal) (signal, bool) {
 	for _, pick := range []struct {
 		among  []signal
 		widget bool
@@ -194,10 +193,10 @@ func (q *inquiry) blame(counted []signal) (signal, bool) {
 	return signal{}, false
 }
 
-func quote(signals []signal, quoter *excerpt.Quoter) []Evidence {
+func quote(signals []signal, q *quoter) []Evidence {
 	var evidence []Evidence
 	for _, s := range signals {
-		if e := (Evidence{s.source, quoter.Around(s.line, s.focus)}); !slices.Contains(evidence, e) {
+		if e := (Evidence{s.source, q.around(s.line, s.focus)}); !slices.Contains(evidence, e) {
 			evidence = append(evidence, e)
 		}
 	}

@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/latchkey/latchkey/internal/wall/clause"
-	lex "github.com/latchkey/latchkey/internal/wall/lexicon"
 	"github.com/latchkey/latchkey/internal/wall/page"
 	"github.com/latchkey/latchkey/internal/wall/vendors"
+	"github.com/latchkey/latchkey/internal/wall/words"
 )
 
 // A wording is a line's talk of a wall.
@@ -31,11 +30,11 @@ const (
 	puzzle                       // "Select all images with bridges"
 )
 
-// isPlea reports whether the words are the site's own, about a wall that they name.
-func (w wording) isPlea() bool { return w.kind == request || w.kind == complaint }
+// asksOrComplains reports whether the site names its CAPTCHA, to ask for it or to say that it failed.
+func (w wording) asksOrComplains() bool { return w.kind == request || w.kind == complaint }
 
 const (
-	wallPhrases = lex.Label | lex.Demand | lex.Puzzle
+	wallPhrases = words.Label | words.Demand | words.Puzzle
 	// noticeTerms is the length of the longest line that is a notice, not prose.
 	noticeTerms = 16
 	// fieldTerms is the length of the longest line that is a field's label.
@@ -58,8 +57,8 @@ func (v *view) weigh(w wording) weight {
 	case w.Quoted, v.article() && !w.Urgent:
 		return loaded
 	case w.kind == puzzle && w.vendor != nil && w.vendor.OwnPhrases != nil:
-		return certain // its owner vouches that healthy pages do not say it
-	case v.topics > 0 && w.isPlea() && !v.form:
+		return certain // a user's own phrase, which by the contract of Marks no healthy page has
+	case v.topics > 0 && w.asksOrComplains() && !v.form:
 		return possible
 	case v.topics > 0:
 		return likely
@@ -75,7 +74,7 @@ func (v *view) weigh(w wording) weight {
 		return probable // a form may say so before anything went wrong
 	case w.Urgent, v.small() && (!v.form || w.kind != demand):
 		return served
-	case v.small(), v.source == InPageText && !w.isPlea():
+	case v.small(), v.source == InPageText && !w.asksOrComplains():
 		return likely
 	}
 	return possible
@@ -88,17 +87,17 @@ func (v *view) signedBy(vendor *vendors.Vendor) bool {
 }
 
 // readWords finds the page's talk of walls, and counts the signs that it is only about them.
-func (q *inquiry) readWords(v *view) {
+func (q *analysis) readWords(v *view) {
 	editorial := false
 	for i, line := range append([]page.Line{{Text: v.Title}}, v.Lines...) {
 		terms := q.scanner.Scan(line.Text)
-		all := lex.Classes(terms)
+		all := words.Classes(terms)
 		heading := i == 0 || i == 1 && v.Title == ""
 		isHost := strings.Contains(line.Text, ".") && !strings.Contains(line.Text, " ")
-		editorial = editorial || all&lex.Editorial != 0 || heading && !isHost && all&lex.Topic != 0 && len(terms) <= fieldTerms
-		v.form = v.form || v.source != InHTML && all&lex.Field != 0 && len(terms) <= fieldTerms ||
-			line.Field && all&(wallPhrases|lex.Wall|lex.Medium|lex.Check|lex.Part) == 0
-		if all&(wallPhrases|lex.Wall|lex.Homonym|lex.Brand|lex.Title|lex.Sign) != 0 {
+		editorial = editorial || all&words.Editorial != 0 || heading && !isHost && all&words.Topic != 0 && len(terms) <= fieldTerms
+		v.form = v.form || v.source != InHTML && all&words.Field != 0 && len(terms) <= fieldTerms ||
+			line.Field && all&(wallPhrases|words.Wall|words.Medium|words.Check|words.Part) == 0
+		if all&(wallPhrases|words.Wall|words.Homonym|words.Brand|words.Title|words.Sign) != 0 {
 			v.readMentions(line, terms)
 			v.readPhrases(line, terms, heading)
 		}
@@ -109,21 +108,21 @@ func (q *inquiry) readWords(v *view) {
 }
 
 // readMentions notes what a line says of a wall that it names.
-func (v *view) readMentions(line page.Line, terms []lex.Term) {
-	var r clause.Reader
+func (v *view) readMentions(line page.Line, terms []words.Term) {
+	var r words.Reader
 	r.Read(terms)
-	all := lex.Classes(terms)
+	all := words.Classes(terms)
 	for _, m := range r.Mentions {
-		asks := all&(lex.Fail|lex.Need|lex.Solve|lex.Not|lex.Unable) != 0 && all&lex.If == 0
+		asks := all&(words.Fail|words.Need|words.Solve|words.Not|words.Unable) != 0 && all&words.If == 0
 		switch {
-		case all&lex.Demand != 0: // a wall's own sentence, which may begin "support.shop.example needs to"
-		case m.Stance == clause.Subject, m.Stance == clause.Supposed && all&lex.Expect != 0:
+		case all&words.Demand != 0: // a wall's own sentence, which may begin "support.shop.example needs to"
+		case m.Stance == words.Subject, m.Stance == words.Supposed && all&words.Expect != 0:
 			v.topics++
-		case asks && all&lex.Wall != 0 && m.Stance >= clause.Named:
+		case asks && all&words.Wall != 0 && m.Stance >= words.Named:
 			w := wording{line, complaint, m.Vendor, line.Text[m.Start:m.End]}
 			if len(terms) > noticeTerms {
 				w.kind = aside
-			} else if all&(lex.Fail|lex.Not|lex.Unable) == 0 {
+			} else if all&(words.Fail|words.Not|words.Unable) == 0 {
 				w.kind = request
 			}
 			v.words = append(v.words, w)
@@ -132,22 +131,22 @@ func (v *view) readMentions(line page.Line, terms []lex.Term) {
 }
 
 // readPhrases notes the wall's own phrases in a line, which may be the page's heading.
-func (v *view) readPhrases(line page.Line, terms []lex.Term, heading bool) {
+func (v *view) readPhrases(line page.Line, terms []words.Term, heading bool) {
 	for _, t := range terms {
 		w := wording{Line: line, vendor: t.Vendor, focus: line.Text[t.Start:t.End]}
 		switch {
 		case t.Is(wallPhrases) && t.Quoted && len(terms) > fieldTerms:
 			v.topics++
 			continue
-		case t.Is(lex.Puzzle):
+		case t.Is(words.Puzzle):
 			w.kind = puzzle
-		case t.Is(lex.Demand):
+		case t.Is(words.Demand):
 			w.kind = demand
-		case t.Is(lex.Label), t.Is(lex.Wall) && t.Vendor == nil && heading && len(terms) <= 2:
+		case t.Is(words.Label), t.Is(words.Wall) && t.Vendor == nil && heading && len(terms) <= 2:
 			w.kind = label
-		case t.Is(lex.Title) && heading && (len(terms) == 1 || t.Vendor == nil && len(terms) <= fieldTerms):
+		case t.Is(words.Title) && heading && (len(terms) == 1 || t.Vendor == nil && len(terms) <= fieldTerms):
 			w.kind = title
-		case t.Is(lex.Sign), t.Is(lex.Wall|lex.Homonym|lex.Brand) && t.Vendor != nil:
+		case t.Is(words.Sign), t.Is(words.Wall|words.Homonym|words.Brand) && t.Vendor != nil:
 			w.kind = signature
 		default:
 			continue

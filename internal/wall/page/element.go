@@ -2,7 +2,9 @@ package page
 
 import (
 	"bytes"
+	"strings"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
@@ -17,10 +19,12 @@ type element struct {
 	invisible              bool // data-size="invisible": a widget that shows nothing
 }
 
-func readElement(raw []byte) element {
-	name, rest := cutName(raw)
+func readElement(z *html.Tokenizer) element {
+	name, more := z.TagName()
 	e := element{tagName: name, tag: atom.Lookup(name)}
-	for key, value := range attributes(rest) {
+	for more {
+		var key, value []byte
+		key, value, more = z.TagAttr()
 		switch string(key) {
 		case "id":
 			e.id = value
@@ -82,7 +86,7 @@ func (e *element) context() context {
 	case "alert", "alertdialog", "dialog":
 		c |= urgent
 	}
-	for class := range words(e.class) {
+	for class := range bytes.FieldsSeq(e.class) {
 		switch string(class) {
 		case "hidden", "hide", "d-none", "is-hidden", "ng-hide", "invisible":
 			if !bytes.Contains(e.class, []byte(":")) { // "hidden md:block" is shown
@@ -98,18 +102,16 @@ func (e *element) context() context {
 }
 
 func styleHides(style []byte) bool {
-	for len(style) > 0 {
-		var declaration []byte
-		declaration, style, _ = bytes.Cut(style, []byte(";"))
-		property, value := cutWord(skipBlanks(declaration), ':')
-		value, _ = cutWord(bytes.TrimLeft(value, ": \t\r\n"), '!')
-		switch string(property) {
+	for declaration := range strings.SplitSeq(strings.ToLower(string(style)), ";") {
+		property, value, _ := strings.Cut(declaration, ":")
+		value, _, _ = strings.Cut(value, "!") // "!important"
+		switch value = strings.TrimSpace(value); strings.TrimSpace(property) {
 		case "display", "visibility", "opacity":
-			if v := string(value); v == "none" || v == "hidden" || v == "0" {
+			if value == "none" || value == "hidden" || value == "0" {
 				return true
 			}
 		case "top", "left":
-			if len(value) >= len("-1000px") && value[0] == '-' && !bytes.Contains(value, []byte(".")) {
+			if len(value) >= len("-1000px") && value[0] == '-' && !strings.Contains(value, ".") {
 				return true
 			}
 		}

@@ -60,9 +60,9 @@ func FromHTML(document string, known *vendors.Set) *Page {
 		case html.TextToken:
 			o.text(z)
 		case html.StartTagToken, html.SelfClosingTagToken:
-			o.start(readElement(z.Raw()), kind == html.SelfClosingTagToken)
+			o.start(readElement(z), kind == html.SelfClosingTagToken)
 		case html.EndTagToken:
-			name, _ := cutName(z.Raw())
+			name, _ := z.TagName()
 			o.end(atom.Lookup(name))
 		}
 	}
@@ -188,11 +188,11 @@ func (o *outliner) findMarks(e *element, inherited, own context) {
 	}
 	add(o.known.MatchElement(e.id, e.state))
 	add(o.known.MatchElement(e.name, e.state))
-	for class := range words(e.class) {
+	for class := range bytes.FieldsSeq(e.class) {
 		add(o.known.MatchElement(class, e.state))
 	}
 	if len(e.url) > 0 {
-		m, ok := o.known.MatchURL(vendors.Split(html.UnescapeString(string(e.url))))
+		m, ok := o.known.MatchURL(vendors.Split(string(e.url)))
 		if e.tag == atom.Script && m.Role != vendors.Lone && m.Role != vendors.Gate {
 			o.Scripts++
 		}

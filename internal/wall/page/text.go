@@ -10,15 +10,7 @@ import (
 
 // Lines yields the lines of text that are not empty, however they end.
 func Lines(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for line := range strings.SplitSeq(text, "\n") {
-			for part := range strings.SplitSeq(line, "\r") {
-				if part != "" && !yield(part) {
-					return
-				}
-			}
-		}
-	}
+	return strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' })
 }
 
 // FromText outlines a page's visible text, or its accessibility snapshot. Of a long snapshot, as
@@ -26,7 +18,7 @@ func Lines(text string) iter.Seq[string] {
 func FromText(text string, known *vendors.Set) *Page {
 	p := &Page{}
 	urgentAt := -1 // the indentation of the alert, dialog or frame that the line stands in
-	for indented := range Lines(strings.TrimPrefix(text, "\ufeff")) {
+	for indented := range Lines(text) {
 		line := strings.TrimSpace(indented)
 		if title, ok := strings.CutPrefix(strings.TrimPrefix(line, "- "), "Page Title:"); ok {
 			p.Title = strings.TrimSpace(title)

@@ -13,7 +13,7 @@ const (
 )
 
 // table lists the vendors. Of the URL rules that match an address the first wins, so a narrow rule
-// stands before a wide one. The sentences of a vendor's wall are in the lexicon, by language.
+// stands before a wide one. The sentences of a vendor's wall are in package words, by language.
 func table() []*Vendor {
 	return []*Vendor{
 		{

@@ -24,7 +24,7 @@ type Vendor struct {
 	// OnForms is the ID of the widget that the vendor's name stands for on a page with a form.
 	OnForms string
 
-	// How prose names the vendor, in the pattern language of package lexicon.
+	// How prose names the vendor, in the pattern language of package words.
 	Names    string // always mean the wall
 	Homonyms string // mean the wall unless the text is about something else
 	Brands   string // mean the wall only beside a word such as "challenge"

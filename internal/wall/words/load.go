@@ -1,4 +1,4 @@
-package lexicon
+package words
 
 import (
 	"embed"
@@ -10,7 +10,7 @@ import (
 	"github.com/latchkey/latchkey/internal/wall/vendors"
 )
 
-//go:embed words/*.txt
+//go:embed languages/*.txt
 var files embed.FS
 
 // languages is a set of language files, a bit each.
@@ -49,13 +49,13 @@ func load(fsys fs.FS) (*trie, error) {
 		t.addPatterns(v.Homonyms, meaning{Homonym, v, everyLanguage})
 		t.addPatterns(v.Brands, meaning{Brand, v, everyLanguage})
 	}
-	names, _ := fs.Glob(fsys, "words/*.txt") // the pattern is well formed
+	names, _ := fs.Glob(fsys, "languages/*.txt") // the pattern is well formed
 	for i, name := range names {
 		language := english << (i + 1)
 		switch name {
-		case "words/en.txt":
+		case "languages/en.txt":
 			language = english
-		case "words/shared.txt":
+		case "languages/shared.txt":
 			language = everyLanguage
 		}
 		text, err := fs.ReadFile(fsys, name)
@@ -63,7 +63,7 @@ func load(fsys fs.FS) (*trie, error) {
 			err = t.addFile(string(text), language)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("lexicon: %s: %w", name, err)
+			return nil, fmt.Errorf("words: %s: %w", name, err)
 		}
 	}
 	return t, nil
@@ -72,7 +72,6 @@ func load(fsys fs.FS) (*trie, error) {
 // addFile reads lines of patterns. A line that starts "[class class vendor]" says what the patterns
 // on it and below it mean.
 func (t *trie) addFile(text string, language languages) error {
-	classes := sections()
 	var m meaning
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
@@ -84,8 +83,8 @@ func (t *trie) addFile(text string, language languages) error {
 			heading, line, _ = strings.Cut(line[1:], "]")
 			m = meaning{languages: language}
 			for name := range strings.FieldsSeq(heading) {
-				m.class |= classes[name]
-				if classes[name] != 0 {
+				m.class |= sections[name]
+				if sections[name] != 0 {
 					continue
 				}
 				if m.vendor = vendors.ByID(name); m.vendor == nil {

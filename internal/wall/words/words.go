@@ -1,7 +1,13 @@
-// Package lexicon cuts a line of text into terms, and says what part each plays in talk of a
-// CAPTCHA. The vocabulary is data: one file a language in words/, whose format words/en.txt
-// explains, and the vendors' names from their table.
-package lexicon
+// Package words reads what a text says about a CAPTCHA or a bot wall, in two steps.
+//
+// A [Scanner] cuts a line into terms, and gives each a [Class]: the part that it can play in such talk.
+// Its vocabulary is data: one file a language in languages/, whose format en.txt explains, and the
+// vendors' names from their table.
+//
+// A [Reader] then judges the terms clause by clause: "no captcha appeared" denies a wall, and "could not
+// get past the captcha" reports one. It knows grammar only by the classes, so one set of rules serves
+// every language.
+package words
 
 import (
 	"cmp"
@@ -52,9 +58,9 @@ func (s *Scanner) Scan(line string) []Term {
 	s.line.fold(line, -1)
 	s.matches = s.matches[:0]
 	for i := range s.line.words {
-		s.matches = t.walk(s.matches, &s.line, match{first: i, end: i})
+		s.matches = t.walk(s.matches, &s.line, match{i, i, t.root})
 	}
-	spoken := s.vote(t)
+	spoken := s.vote()
 
 	s.terms = s.terms[:0]
 	rest := s.matches
@@ -62,7 +68,7 @@ func (s *Scanner) Scan(line string) []Term {
 		for len(rest) > 0 && rest[0].first < i {
 			rest = rest[1:]
 		}
-		term, end := s.longest(t, i, rest, spoken)
+		term, end := s.longest(i, rest, spoken)
 		w := s.line.words[i]
 		term.Start, term.End, term.Pause, term.Quoted = w.start, s.line.words[end-1].end, w.pause, w.quoted
 		term.Closed = closes(line[term.End:])
@@ -79,12 +85,12 @@ func (s *Scanner) Scan(line string) []Term {
 
 // longest returns the meaning and the end of the longest phrase that begins at word i. No match in
 // rest begins earlier.
-func (s *Scanner) longest(t *trie, i int, rest []match, spoken languages) (term Term, end int) {
+func (s *Scanner) longest(i int, rest []match, spoken languages) (term Term, end int) {
 	end = i + 1
 	for ; len(rest) > 0 && rest[0].first == i; rest = rest[1:] {
 		m := rest[0]
-		class, vendor := s.meaningOf(t, m, spoken)
-		if class == 0 || m.end < end || class&quotable == 0 && t.cutsWall(m, rest) {
+		class, vendor := s.meaningOf(m, spoken)
+		if class == 0 || m.end < end || class&quotable == 0 && cutsWall(m, rest) {
 			continue
 		}
 		if m.end > end {
@@ -100,13 +106,13 @@ func (s *Scanner) longest(t *trie, i int, rest []match, spoken languages) (term 
 }
 
 // cutsWall reports whether m ends inside a wall's phrase, as "a bot" does in "a bot check".
-func (t *trie) cutsWall(m match, later []match) bool {
+func cutsWall(m match, later []match) bool {
 	for _, other := range later {
 		if other.first >= m.end {
 			break
 		}
 		if other.first > m.first && other.end > m.end &&
-			slices.ContainsFunc(t.meanings[other.node], func(m meaning) bool { return m.class&(Wall|Label|Demand|Puzzle) != 0 }) {
+			slices.ContainsFunc(other.node.meanings, func(m meaning) bool { return m.class&(Wall|Label|Demand|Puzzle) != 0 }) {
 			return true
 		}
 	}
@@ -115,9 +121,9 @@ func (t *trie) cutsWall(m match, later []match) bool {
 
 // meaningOf returns what a match means in the spoken languages. Only a wall's own words may run
 // across punctuation.
-func (s *Scanner) meaningOf(t *trie, m match, spoken languages) (class Class, vendor *vendors.Vendor) {
+func (s *Scanner) meaningOf(m match, spoken languages) (class Class, vendor *vendors.Vendor) {
 	broken := slices.ContainsFunc(s.line.words[m.first+1:m.end], func(w word) bool { return w.pause != NoPause })
-	for _, meant := range t.meanings[m.node] {
+	for _, meant := range m.node.meanings {
 		if broken && meant.class&(Label|Demand|Puzzle|Sign) == 0 && meant.vendor == nil {
 			continue
 		}
@@ -133,14 +139,14 @@ func (s *Scanner) meaningOf(t *trie, m match, spoken languages) (class Class, ve
 
 // vote returns the languages that know most of the line's words, since "no" denies in English and
 // means "in the" in Portuguese. English wins a tie.
-func (s *Scanner) vote(t *trie) languages {
+func (s *Scanner) vote() languages {
 	var votes [64]int
 	var counted languages // for the current word
 	for i, m := range s.matches {
 		if i > 0 && m.first != s.matches[i-1].first {
 			counted = 0
 		}
-		for _, meant := range t.meanings[m.node] {
+		for _, meant := range m.node.meanings {
 			if meant.languages != everyLanguage && meant.languages&counted == 0 && meant.class&quotable == 0 {
 				votes[bits.TrailingZeros64(uint64(meant.languages))]++
 				counted |= meant.languages

@@ -1,4 +1,4 @@
-package clause_test
+package words_test
 
 import (
 	"os"
@@ -10,13 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/latchkey/latchkey/internal/wall"
-	"github.com/latchkey/latchkey/internal/wall/clause"
-	"github.com/latchkey/latchkey/internal/wall/lexicon"
+	"github.com/latchkey/latchkey/internal/wall/words"
 )
 
-func read(text string) *clause.Reader {
-	var s lexicon.Scanner
-	var r clause.Reader
+func read(text string) *words.Reader {
+	var s words.Scanner
+	var r words.Reader
 	for line := range strings.Lines(text) {
 		r.Read(s.Scan(line))
 	}
@@ -24,14 +23,14 @@ func read(text string) *clause.Reader {
 }
 
 func TestStances(t *testing.T) {
-	for want, texts := range map[clause.Stance][]string{
-		clause.Supposed: {"In case a captcha opens, end the run", "Solve the captcha if shown", "Expected: captcha", "The captcha should be off", "Stop when a captcha is shown"},
-		clause.Subject:  {"The captcha icon is blurry", "An article about captchas", "Settings: captcha", "I typed 'captcha' in the box"},
-		clause.Denied:   {"We met no captcha", "captchaShown=false", "Ruled out: captcha", "I saw no banner or a captcha", "A bug rather than a captcha"},
-		clause.Passed:   {"The captcha let me in", "A captcha opened and went away", "After solving the captcha"},
-		clause.Named:    {"A captcha, of all things"},
-		clause.Seen:     {"A captcha opened", "I did not attempt the captcha"},
-		clause.Blocking: {"Blocked: captcha", "I did not try to solve the captcha", "The captcha was solved, but it came back", "Captcha passed: false"},
+	for want, texts := range map[words.Stance][]string{
+		words.Supposed: {"In case a captcha opens, end the run", "Solve the captcha if shown", "Expected: captcha", "The captcha should be off", "Stop when a captcha is shown"},
+		words.Subject:  {"The captcha icon is blurry", "An article about captchas", "Settings: captcha", "I typed 'captcha' in the box"},
+		words.Denied:   {"We met no captcha", "captchaShown=false", "Ruled out: captcha", "I saw no banner or a captcha", "A bug rather than a captcha"},
+		words.Cleared:  {"The captcha let me in", "A captcha opened and went away", "After solving the captcha"},
+		words.Named:    {"A captcha, of all things"},
+		words.Seen:     {"A captcha opened", "I did not attempt the captcha"},
+		words.Blocking: {"Blocked: captcha", "I did not try to solve the captcha", "The captcha was solved, but it came back", "Captcha passed: false"},
 	} {
 		for _, text := range texts {
 			if mentions := read(text).Mentions; assert.Len(t, mentions, 1, text) {

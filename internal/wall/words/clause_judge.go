@@ -1,6 +1,4 @@
-package clause
-
-import lex "github.com/latchkey/latchkey/internal/wall/lexicon"
+package words
 
 // judge says what the clause says of one wall in it.
 func (c clause) judge(s span) Stance {
@@ -11,15 +9,15 @@ func (c clause) judge(s span) Stance {
 		return Subject
 	}
 	stance := c.asserts(s)
-	if c.has(lex.Hedge) {
+	if c.has(Hedge) {
 		stance = min(stance, Seen)
 	}
-	if c.has(lex.Unable | lex.Stall) {
+	if c.has(Unable | Stall) {
 		return stance
 	}
-	word := c[s.first].Quoted && c[s.last].Closed && c[s.first].Is(lex.Wall) && s.vendor == nil // typed "captcha"
-	topic, defect := c.has(lex.Topic), c.has(lex.Defect)
-	if stance == Named && (word || topic || defect) || stance >= Seen && topic && (defect || c[s.last].Closed) && !c.has(lex.Stop|lex.Cause) {
+	word := c[s.first].Quoted && c[s.last].Closed && c[s.first].Is(Wall) && s.vendor == nil // typed "captcha"
+	topic, defect := c.has(Topic), c.has(Defect)
+	if stance == Named && (word || topic || defect) || stance >= Seen && topic && (defect || c[s.last].Closed) && !c.has(Stop|Cause) {
 		return Subject
 	}
 	return stance
@@ -41,19 +39,19 @@ func (c clause) asserts(s span) Stance {
 
 // saysMore reports whether the verb at i tells what became of a wall that a nearer verb only saw.
 func (c clause) saysMore(s span, i int, said Stance) bool {
-	if said == Passed {
+	if said == Cleared {
 		return i > s.last || c.distanceTo(s, i) == 0
 	}
-	return said == Blocking && c[i].Is(lex.Stop|lex.Solve|lex.Passed)
+	return said == Blocking && c[i].Is(Stop|Solve|Passed)
 }
 
 // supposes reports whether the wall stands in an instruction, a condition or an expectation.
 func (c clause) supposes(s span) bool {
-	if c[:s.first].has(lex.If) || c[s.last+1:].has(lex.IfAfter) || c.isOrder() {
+	if c[:s.first].has(If) || c[s.last+1:].has(IfAfter) || c.isOrder() {
 		return true
 	}
 	for i, t := range c {
-		if t.Is(lex.Expect) && c.distanceTo(s, i) <= 1 && !c.has(lex.Unable|lex.Cause) {
+		if t.Is(Expect) && c.distanceTo(s, i) <= 1 && !c.has(Unable|Cause) {
 			return true
 		}
 	}
@@ -62,32 +60,32 @@ func (c clause) supposes(s span) bool {
 
 // isOrder reports whether the clause is an instruction: "Confirm the order", not "Confirm button is covered".
 func (c clause) isOrder() bool {
-	if c[0].Is(lex.And | lex.But) {
+	if c[0].Is(And | But) {
 		c = c[1:]
 	}
-	if len(c) == 0 || !c[0].Is(lex.Order) {
+	if len(c) == 0 || !c[0].Is(Order) {
 		return false
 	}
-	return c[0].Is(lex.Not) || len(c) == 1 || c[1].Is(weightless|nameWords) || !c[1:].has(lex.Stop|lex.Cause|lex.Fail)
+	return c[0].Is(Not) || len(c) == 1 || c[1].Is(smallWords|nameWords) || !c[1:].has(Stop|Cause|Fail)
 }
 
 // isSubject reports whether the wall's name only qualifies another noun: "the captcha settings",
 // "an article about captchas".
 func (c clause) isSubject(s span) bool {
 	for i := s.last + 1; i < len(c) && i <= s.last+2; i++ {
-		if c[i].Is(lex.Part) {
+		if c[i].Is(Part) {
 			// "due to a captcha script error", "the captcha section could not be completed"
-			blamed := c[:s.first].has(lex.Cause|lex.Bar) || c.has(lex.Unable) && c.has(lex.Passed)
-			return c[i].Is(lex.Topic) || !blamed
+			blamed := c[:s.first].has(Cause|Bar) || c.has(Unable) && c.has(Passed)
+			return c[i].Is(Topic) || !blamed
 		}
-		if c[i].Class != 0 && !c[i].Is(lex.Field|lex.Possessive) {
+		if c[i].Class != 0 && !c[i].Is(Field|Possessive) {
 			break
 		}
 	}
 	tied := false
 	for i := s.first - 1; i >= 0 && i >= s.first-7 && (!c[i].Is(verbs) || c[i].Quoted && c[s.last].Closed); i-- {
-		tied = tied || c[i].Is(lex.Of) || c[i+1].Quoted
-		if c[i].Is(lex.Part) && !c.negated(i) && (tied || i == s.first-1 && !c.has(lex.Stop|lex.Shown)) {
+		tied = tied || c[i].Is(Of) || c[i+1].Quoted
+		if c[i].Is(Part) && !c.negated(i) && (tied || i == s.first-1 && !c.has(Stop|Shown)) {
 			return true
 		}
 	}

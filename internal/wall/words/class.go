@@ -1,4 +1,4 @@
-package lexicon
+package words
 
 // A Class is a set of the parts that a phrase can play. Each is a section of a language's file.
 type Class uint64
@@ -82,24 +82,23 @@ const (
 	quotable = Wall | Homonym | Brand | Label | Demand | Puzzle | Title | Sign
 )
 
-func sections() map[string]Class {
-	return map[string]Class{
-		"wall": Wall, "homonym": Homonym, "brand": Brand, "label": Label, "demand": Demand,
-		"puzzle": Puzzle, "title": Title, "sign": Sign,
+// sections has the classes by their headings in a language's file.
+var sections = map[string]Class{
+	"wall": Wall, "homonym": Homonym, "brand": Brand, "label": Label, "demand": Demand,
+	"puzzle": Puzzle, "title": Title, "sign": Sign,
 
-		"shown": Shown, "stop": Stop, "bar": Bar | Stop, "cause": Cause, "fail": Fail, "need": Need, "try": Try | Need, "solve": Solve,
-		"passed": Passed, "absent": Absent, "unrelated": Unrelated, "again": Again,
-		"detour": Detour, "onward": Onward, "linger": Linger, "goal": Goal,
+	"shown": Shown, "stop": Stop, "bar": Bar | Stop, "cause": Cause, "fail": Fail, "need": Need, "try": Try | Need, "solve": Solve,
+	"passed": Passed, "absent": Absent, "unrelated": Unrelated, "again": Again,
+	"detour": Detour, "onward": Onward, "linger": Linger, "goal": Goal,
 
-		"not": Not, "not-after": NotAfter, "none": None, "unable": Unable, "without": Without, "rather": Rather,
-		"able": Able, "expect": Expect, "incidental": Incidental, "hedge": Hedge, "earlier": Earlier,
-		"if": If, "if-after": IfAfter, "order": Order, "and": And,
-		"or": Or | And, "possessive": Possessive | Filler,
-		"but": But, "so": So | But, "of": Of, "article": Article, "pronoun": Pronoun, "filler": Filler,
+	"not": Not, "not-after": NotAfter, "none": None, "unable": Unable, "without": Without, "rather": Rather,
+	"able": Able, "expect": Expect, "incidental": Incidental, "hedge": Hedge, "earlier": Earlier,
+	"if": If, "if-after": IfAfter, "order": Order, "and": And,
+	"or": Or | And, "possessive": Possessive | Filler,
+	"but": But, "so": So | But, "of": Of, "article": Article, "pronoun": Pronoun, "filler": Filler,
 
-		"check": Check, "trial": Trial | Check, "bots": Bots, "motif": Motif, "medium": Medium,
-		"heading": Heading, "topic": Topic | Part, "part": Part, "editorial": Editorial, "elsewhere": Elsewhere,
-		"innocent": Innocent,
-		"stall":    Stall, "defect": Defect, "lapse": Lapse, "field": Field, "plain": Plain,
-	}
+	"check": Check, "trial": Trial | Check, "bots": Bots, "motif": Motif, "medium": Medium,
+	"heading": Heading, "topic": Topic | Part, "part": Part, "editorial": Editorial, "elsewhere": Elsewhere,
+	"innocent": Innocent,
+	"stall":    Stall, "defect": Defect, "lapse": Lapse, "field": Field, "plain": Plain,
 }

@@ -1,5 +1,4 @@
-// Package excerpt makes short quotations that are safe to keep in a run's record.
-package excerpt
+package wall
 
 import (
 	"regexp"
@@ -10,11 +9,10 @@ import (
 )
 
 const (
-	// MaxRunes is the length of the longest excerpt.
-	MaxRunes  = 160
-	lead      = 60 // how much of it may come before the point of interest
-	minCookie = 6
-	gap       = "…"
+	maxExcerpt = 160 // characters
+	lead       = 60  // how much of it may come before the point of interest
+	minCookie  = 6
+	gap        = "…"
 )
 
 type rewrite struct {
@@ -47,37 +45,37 @@ var rewrites = sync.OnceValue(func() []rewrite {
 	}
 })
 
-// A Quoter cuts excerpts from the text of one run.
-type Quoter struct{ known *strings.Replacer }
+// A quoter cuts excerpts from the text of one run that are safe to keep in its record.
+type quoter struct{ known *strings.Replacer }
 
-// NewQuoter returns a Quoter that also leaves out the given cookie values wherever they stand,
+// newQuoter returns a quoter that also leaves out the given cookie values wherever they stand,
 // unless they are as short as ordinary words.
-func NewQuoter(cookies []string) *Quoter {
+func newQuoter(cookies []string) *quoter {
 	cookies = slices.DeleteFunc(slices.Clone(cookies), func(value string) bool { return len(value) < minCookie })
 	slices.SortFunc(cookies, func(a, b string) int { return len(b) - len(a) }) // the first that matches wins
 	var pairs []string
 	for _, value := range cookies {
 		pairs = append(pairs, value, gap)
 	}
-	return &Quoter{strings.NewReplacer(pairs...)}
+	return &quoter{strings.NewReplacer(pairs...)}
 }
 
-// Around returns a piece of line around the first place where focus stands. It holds no query
+// around returns a piece of line around the first place where focus stands. It holds no query
 // string, fragment, cookie value or credentials from a URL. The line is cleaned before it is cut,
 // so that a cut cannot part a secret from what gives it away.
-func (q *Quoter) Around(line, focus string) string {
+func (q *quoter) around(line, focus string) string {
 	line = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(line, " "), isBlank), " ")
 	for _, r := range rewrites() {
 		line = r.pattern.ReplaceAllString(line, r.with)
 	}
 	line = strings.ToValidUTF8(q.known.Replace(line), "")
 	text := []rune(line)
-	if len(text) <= MaxRunes {
+	if len(text) <= maxExcerpt {
 		return line
 	}
 	at := len([]rune(line[:max(strings.Index(line, focus), 0)]))
-	start := min(max(at-lead, 0), len(text)-MaxRunes)
-	end := start + MaxRunes
+	start := min(max(at-lead, 0), len(text)-maxExcerpt)
+	end := start + maxExcerpt
 	if start > 0 {
 		text[start] = '…'
 	}

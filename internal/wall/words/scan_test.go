@@ -1,4 +1,4 @@
-package lexicon
+package words
 
 import (
 	"testing"
@@ -77,14 +77,14 @@ func TestLoadNamesTheFaultInAFile(t *testing.T) {
 		"[wal] word":  `"wal" is neither a class nor a vendor`,
 		"[wall] (a|b": "unbalanced brackets",
 	} {
-		_, err := load(fstest.MapFS{"words/xx.txt": {Data: []byte(text)}})
-		assert.ErrorContains(t, err, "words/xx.txt")
+		_, err := load(fstest.MapFS{"languages/xx.txt": {Data: []byte(text)}})
+		assert.ErrorContains(t, err, "languages/xx.txt")
 		assert.ErrorContains(t, err, want)
 	}
 }
 
 func TestEveryLanguageHasABit(t *testing.T) {
-	names, err := files.ReadDir("words")
+	names, err := files.ReadDir("languages")
 	require.NoError(t, err)
 	assert.Less(t, len(names), 64)
 }

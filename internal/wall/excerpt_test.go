@@ -1,4 +1,4 @@
-package excerpt_test
+package wall
 
 import (
 	"strings"
@@ -6,8 +6,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/latchkey/latchkey/internal/wall/excerpt"
 )
 
 func TestSecretsAreLeftOut(t *testing.T) {
@@ -34,7 +32,7 @@ func TestSecretsAreLeftOut(t *testing.T) {
 		"with /magic/k3v9q2m7xwk3v9q2m7xwaa/go":            "with /magic/…/go",
 		"with known-value, and yes":                        "with …, and yes",
 	} {
-		assert.Equal(t, want, excerpt.NewQuoter([]string{"known-", "known-value", "yes"}).Around(line, ""), line)
+		assert.Equal(t, want, newQuoter([]string{"known-", "known-value", "yes"}).around(line, ""), line)
 	}
 }
 
@@ -43,17 +41,17 @@ func TestOrdinaryTextIsKept(t *testing.T) {
 		`It asked "Are you a robot?" at https://app.test:8443/in`,
 		"After the cookie banner, a captcha opened",
 	} {
-		assert.Equal(t, line, excerpt.NewQuoter(nil).Around(line, ""))
+		assert.Equal(t, line, newQuoter(nil).around(line, ""))
 	}
 }
 
 func TestLongLinesAreCutAroundTheFocus(t *testing.T) {
 	filler := strings.Repeat("größer ", 100)
 	for _, line := range []string{"captcha " + filler, filler + "captcha " + filler, filler + "\x00\xffcaptcha"} {
-		got := excerpt.NewQuoter(nil).Around(line, "captcha")
+		got := newQuoter(nil).around(line, "captcha")
 		assert.Contains(t, got, "captcha")
 		assert.Contains(t, got, "…")
 		assert.True(t, utf8.ValidString(got))
-		assert.Equal(t, excerpt.MaxRunes, utf8.RuneCountInString(got))
+		assert.Equal(t, maxExcerpt, utf8.RuneCountInString(got))
 	}
 }

@@ -1,12 +1,8 @@
-// Package clause judges what a report says of a wall, clause by clause: "no captcha appeared" denies
-// one, and "could not get past the captcha" reports one. It knows grammar only as the classes of
-// package lexicon, so one set of rules serves every language.
-package clause
+package words
 
 import (
 	"slices"
 
-	lex "github.com/latchkey/latchkey/internal/wall/lexicon"
 	"github.com/latchkey/latchkey/internal/wall/vendors"
 )
 
@@ -18,7 +14,7 @@ const (
 	Supposed Stance = iota + 1 // in an instruction, a condition or an expectation
 	Subject                    // as the thing under test
 	Denied                     // it was not there, or played no part
-	Passed                     // it was there, and the run went on
+	Cleared                    // it was there, and the run went on
 	Named                      // nothing is said of it
 	Seen                       // it was there
 	Blocking                   // it stopped the run, failed or stayed unsolved
@@ -32,9 +28,9 @@ type Mention struct {
 	Start  int             // byte offsets in that line
 	End    int
 
-	Incidental bool      // only named, or told of as a detail: "the form has a captcha"
-	Overtaken  bool      // a success follows, or a failure of another kind
-	clause     lex.Class // the classes in its clause
+	Incidental bool  // only named, or told of as a detail: "the form has a captcha"
+	Overtaken  bool  // a success follows, or a failure of another kind
+	clause     Class // the classes in its clause
 }
 
 // A Reader reads the lines of one text in order, since a later clause can take back an earlier
@@ -55,14 +51,14 @@ type Reader struct {
 const reach = 3
 
 // Read judges the next line.
-func (r *Reader) Read(terms []lex.Term) {
-	in := settingOf(terms)
+func (r *Reader) Read(terms []Term) {
+	in := contextOf(terms)
 	var before clause
 	for c := range clauses(terms) {
 		r.Stalled = r.Stalled || c.tellsOfStall()
 		r.Defect = r.Defect || c.tellsOfDefect()
-		r.Lapsed = r.Lapsed || c.has(lex.Lapse) && !c.has(nameWords)
-		if c.has(lex.Onward) && c.tellsOfProgress() {
+		r.Lapsed = r.Lapsed || c.has(Lapse) && !c.has(nameWords)
+		if c.has(Onward) && c.tellsOfProgress() {
 			r.Onward = r.lines
 		}
 		r.Words += c.distance(-1, len(c))
@@ -72,8 +68,8 @@ func (r *Reader) Read(terms []lex.Term) {
 			stance := c.inherit(c.judge(m), before)
 			r.Mentions = append(r.Mentions, Mention{
 				Stance: stance, Vendor: m.vendor, Line: r.lines, Start: c[m.first].Start, End: c[m.last].End,
-				Incidental: stance == Named || stance == Seen && c.has(lex.Incidental) && !c[0].Is(lex.Earlier),
-				clause:     lex.Classes(c),
+				Incidental: stance == Named || stance == Seen && c.has(Incidental) && !c[0].Is(Earlier),
+				clause:     Classes(c),
 			})
 			r.since = 0
 		}
@@ -87,7 +83,7 @@ func (r *Reader) Read(terms []lex.Term) {
 
 // followUp applies a clause that names no wall to the last one that was named.
 func (r *Reader) followUp(c clause, last *Mention) {
-	switch isValue := len(c) == 1 && c[0].Is(lex.None) && c[0].Pause == lex.Colon; {
+	switch isValue := len(c) == 1 && c[0].Is(None) && c[0].Pause == Colon; {
 	case r.since > reach, isValue && r.since > 1: // the value of something else: "click id: 0"
 	case c.contradicts(last.clause):
 		last.Stance = Blocking
@@ -97,7 +93,7 @@ func (r *Reader) followUp(c clause, last *Mention) {
 		last.Stance = c.revise(last.Stance)
 	}
 	if r.since == 1 && last.Vendor == nil {
-		last.Vendor = c.apposition()
+		last.Vendor = c.addedVendor()
 	}
 	switch {
 	case c.tellsOfDefect(), c.tellsOfProgress():
@@ -116,10 +112,10 @@ func (r *Reader) Standing() []Mention {
 	deniedIn := map[*vendors.Vendor]int{} // the line of the next denial
 	for _, m := range slices.Backward(r.Mentions) {
 		line, denied := deniedIn[m.Vendor]
-		denied = denied && (line > m.Line || m.clause&(lex.Hedge|lex.Need) != 0) // it was claimed or asked for
+		denied = denied && (line > m.Line || m.clause&(Hedge|Need) != 0) // it was claimed or asked for
 		cleared := passed[m.Vendor] || m.Stance != Blocking && (denied || passed[nil] || m.Vendor == nil && len(passed) > 0)
 		switch {
-		case m.Stance == Passed:
+		case m.Stance == Cleared:
 			passed[m.Vendor] = true
 		case m.Stance == Denied:
 			deniedIn[m.Vendor] = m.Line

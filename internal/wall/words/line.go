@@ -1,4 +1,4 @@
-package lexicon
+package words
 
 import (
 	"strings"
@@ -33,8 +33,6 @@ type folded struct {
 	text  []byte
 	words []word
 }
-
-func (f *folded) word(i int) []byte { return f.text[f.words[i].from:f.words[i].to] }
 
 // fold reads line into f. The rune keep, a pattern's wildcard, is taken for a letter.
 func (f *folded) fold(line string, keep rune) {

@@ -191,6 +191,9 @@ func (m *model) assertHidden(secrets ...string) {
 		return err
 	}))
 	for name, text := range texts {
+		if strings.HasSuffix(name, "session.md") { // it has a copy of each picture that was taken
+			assert.Len(m.t, m.pictures, strings.Count(text, `"type": "image"`))
+		}
 		for _, secret := range secrets {
 			if at := strings.Index(text, secret); at >= 0 {
 				m.t.Errorf("%s holds a secret: %s", name, text[max(0, at-200):at+len(secret)])

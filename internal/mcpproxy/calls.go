@@ -61,6 +61,10 @@ func (p *proxy) callTool(msg *value) responder {
 		if stopProgress(); err != nil {
 			return nil, err
 		}
+		if reason := p.reasonNotToTake(ctx, c); reason != "" {
+			reply := toolResult(withheld(reason), false)
+			return reply, p.showResult(ctx, c, reply, reply.get("result"))
+		}
 		defer p.files.watch(c)()
 		request := p.server.start(msg)
 		// A known server's calls go one at a time, so that none comes between a check and the typing.

@@ -1,13 +1,16 @@
 package mcpproxy_test
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"image/png"
 	"strconv"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/pquerna/otp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -87,6 +90,20 @@ func TestAnUnknownServersPictureIsJudgedByItsLastResult(t *testing.T) {
 	p.call(t, "fill", serverArgs{Text: "Welcome"})
 	p.call(t, "answer", picture)
 	assert.Contains(t, p.messages.String(), "PiXeLs")
+}
+
+func TestAPictureOfAKeysQRCodeIsWithheldAndItsFileDeleted(t *testing.T) {
+	key, err := otp.NewKeyFromURL("otpauth://totp/Shop?secret=" + seed)
+	require.NoError(t, err)
+	code, err := key.Image(200, 200)
+	require.NoError(t, err)
+	var picture bytes.Buffer
+	require.NoError(t, png.Encode(&picture, code))
+
+	p := newProxy(t, "other").connect(t)
+	text, _ := p.call(t, "screenshot", serverArgs{Write: "page.png", Content: picture.Bytes(), Text: "Saved as page.png"})
+	assert.Regexp(t, "(?s)the QR code of a 2FA key.*{{secrets.NEW_TOTP}}", text)
+	assert.NoFileExists(t, p.path("page.png"))
 }
 
 func TestScriptToolsAreWithheldUnlessAllowed(t *testing.T) {

@@ -39,6 +39,7 @@ func isImage(v *value) bool {
 }
 
 // checkPictures withholds the pictures of a result if the page shows a credential, and deletes their files.
+// The page may have changed since it was checked.
 func (p *proxy) checkPictures(ctx context.Context, c *call, result *value, r report) error {
 	var pictures [][]byte
 	var paths []string
@@ -62,12 +63,15 @@ func (p *proxy) checkPictures(ctx context.Context, c *call, result *value, r rep
 		return nil
 	}
 
-	reason := p.reasonToWithhold(ctx, c, pictures)
+	_, reason := p.checkPage(ctx, c)
+	if reason == "" && slices.ContainsFunc(pictures, func(picture []byte) bool { return p.enrolFrom(c, picture) }) {
+		reason = showsQRCode
+	}
 	if reason == "" {
 		return nil
 	}
 	result.remove("structuredContent")
-	result.set("content", arrayOf(textContent("The picture is withheld, since "+reason+". Use a snapshot of the page, in which credentials are hidden.")))
+	result.set("content", arrayOf(textContent(withheld(reason))))
 	var failures []error
 	for _, path := range paths {
 		failures = append(failures, os.Remove(path))
@@ -75,30 +79,42 @@ func (p *proxy) checkPictures(ctx context.Context, c *call, result *value, r rep
 	return errors.Join(failures...)
 }
 
-// reasonToWithhold returns "" if the pictures may be shown.
-func (p *proxy) reasonToWithhold(ctx context.Context, c *call, pictures [][]byte) string {
+// reasonNotToTake checks the page before a picture is taken of it, since the server may keep copies of one,
+// as in its session log. It returns "" if the call may go ahead.
+func (p *proxy) reasonNotToTake(ctx context.Context, c *call) string {
+	if !isKnown(c.browser) || !pictureTool().MatchString(c.tool()) {
+		return ""
+	}
+	v, reason := p.checkPage(ctx, c)
+	if reason != "" || !v.HasSquare {
+		return reason
+	}
+	// The model's own picture may hold only a part of the code, or be in a format that is not read here.
+	whole, err := c.browser.photograph(ctx, c)
+	switch {
+	case err != nil:
+		return fmt.Sprintf("the page could not be checked for a QR code (%v)", err)
+	case p.enrolFrom(c, whole):
+		return showsQRCode
+	}
+	return ""
+}
+
+// checkPage returns what the page shows, and the reason to withhold its picture if its text gives one.
+func (p *proxy) checkPage(ctx context.Context, c *call) (v view, reason string) {
 	v, err := c.browser.look(ctx, c)
 	if err != nil {
-		return fmt.Sprintf("the page could not be checked for credentials (%v)", err)
+		return v, fmt.Sprintf("the page could not be checked for credentials (%v)", err)
 	}
 	c.note(p.Run.Enrol(v.Text))
 	if what, ok := p.Run.Exposes(v.Text); ok {
-		return "the page shows " + what
+		return v, "the page shows " + what
 	}
-	if slices.ContainsFunc(pictures, func(picture []byte) bool { return p.enrolFrom(c, picture) }) {
-		return showsQRCode
-	}
-	// A picture may hold only a part of the code, or be in a format that is not read here.
-	if v.HasSquare {
-		whole, err := c.browser.photograph(ctx, c)
-		if err != nil {
-			return fmt.Sprintf("the page could not be checked for a QR code (%v)", err)
-		}
-		if p.enrolFrom(c, whole) {
-			return showsQRCode
-		}
-	}
-	return ""
+	return v, ""
+}
+
+func withheld(reason string) string {
+	return "The picture is withheld, since " + reason + ". Use a snapshot of the page, in which credentials are hidden."
 }
 
 // enrolFrom stores the 2FA keys of the QR codes in a picture, and reports whether there were any.

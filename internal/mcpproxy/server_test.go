@@ -127,11 +127,13 @@ func serve(name string) {
 		var result mcp.CallToolResult
 		return &result, json.Unmarshal(args.Result, &result)
 	})
-	add("write", func(ctx context.Context, req *mcp.CallToolRequest, args serverArgs) (*mcp.CallToolResult, error) {
-		_, _ = req.Session.ListRoots(ctx, nil) //nolint:staticcheck // Playwright's server asks for them
-		path := args.Path + args.Write
-		return textResult(args.Text), errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, args.Content, 0o600))
-	})
+	for _, name := range []string{"write", "screenshot"} {
+		add(name, func(ctx context.Context, req *mcp.CallToolRequest, args serverArgs) (*mcp.CallToolResult, error) {
+			_, _ = req.Session.ListRoots(ctx, nil) //nolint:staticcheck // Playwright's server asks for them
+			path := args.Path + args.Write
+			return textResult(args.Text), errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, args.Content, 0o600))
+		})
+	}
 	add("leak", func(ctx context.Context, req *mcp.CallToolRequest, args serverArgs) (*mcp.CallToolResult, error) {
 		fmt.Fprintln(os.Stderr, "on stderr:", args.Text)
 		fmt.Println("on stdout:", args.Text)

@@ -120,7 +120,8 @@ func (c *child) takes(msg *value) bool {
 	method := msg.get("method").text()
 	if r, ok := c.waiting[msg.get("id").String()]; ok && method == "" {
 		delete(c.waiting, r.id.String())
-		r.reply <- msg
+		r.reply <- msg // which is the waiter's to change from here on
+		return true
 	}
 	if token := msg.get("params", "progressToken"); token != nil && method == "notifications/progress" {
 		for _, r := range c.waiting {

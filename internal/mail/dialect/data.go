@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -108,7 +107,7 @@ func readItems(values []value) (uid uint32, items map[string]string) {
 	return uid, items
 }
 
-var partNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([1-9]\d{0,5}(\.[1-9]\d{0,5})*)?$`) })
+var partNumber = regexp.MustCompile(`^([1-9]\d{0,5}(\.[1-9]\d{0,5})*)?$`)
 
 // sectionName returns BODY[] for the whole message, BODY[HEADER] for all or some of its header, or
 // the like of BODY[1.2] for a part.
@@ -127,7 +126,7 @@ func sectionName(item string) (string, bool) {
 	if section = strings.TrimSpace(section); strings.HasPrefix(section, "HEADER") {
 		return "BODY[HEADER]", true
 	}
-	return "BODY[" + section + "]", partNumber().MatchString(section)
+	return "BODY[" + section + "]", partNumber.MatchString(section)
 }
 
 // parseDate reports false for a date that stands for "unknown", such as the year 1 or 1970.
@@ -176,7 +175,7 @@ func plainStructure(v value) (string, bool) {
 func plainSinglePart(v value) (string, bool) {
 	const fixedFields = 7 // type, subtype, parameters, ID, description, encoding and size
 	kind, subtype := strings.ToLower(v.at(0).string()), strings.ToLower(v.at(1).string())
-	if len(v.items) < fixedFields || !plainAtom().MatchString(kind) {
+	if len(v.items) < fixedFields || !plainAtom.MatchString(kind) {
 		return "", false
 	}
 	size, _ := number(v.at(6).text)
@@ -214,19 +213,26 @@ func plainParameters(v value) string {
 	return "(" + strings.Join(words, " ") + ")"
 }
 
+// writeSearch takes numbers, and the sets of IMAP4rev2, such as 2,5:7.
 func writeSearch(out *bytes.Buffer, values []value) {
 	out.WriteString("* SEARCH")
 	for _, v := range values {
-		if n, ok := number(v.text); ok && n > 0 {
-			fmt.Fprint(out, " ", n)
+		for run := range strings.SplitSeq(v.text, ",") {
+			from, to, _ := strings.Cut(run, ":")
+			a, okA := number(from)
+			b, okB := number(cmp.Or(to, from))
+			for n := uint64(max(min(a, b), 1)); okA && okB && n <= uint64(max(a, b)) && out.Len() < maxLiteral; n++ {
+				fmt.Fprint(out, " ", n)
+			}
 		}
 	}
 	out.WriteString("\r\n")
 }
 
-func writeList(out *bytes.Buffer, values []value) {
+// writeList reports whether the folder's name has an "&" that is not escaped.
+func writeList(out *bytes.Buffer, values []value) (bareAmpersand bool) {
 	if len(values) < 3 {
-		return
+		return false
 	}
 	var attributes []string
 	for _, attribute := range values[0].items {
@@ -247,10 +253,13 @@ func writeList(out *bytes.Buffer, values []value) {
 			words = append(words, v.text) // a name with blanks and no quotes
 		}
 	}
-	fmt.Fprintf(out, "* LIST (%s) %s %s\r\n", strings.Join(attributes, " "), delimiter, quote(plainFolderName(strings.Join(words, " "))))
+	name := strings.Join(words, " ")
+	plain := plainFolderName(name)
+	fmt.Fprintf(out, "* LIST (%s) %s %s\r\n", strings.Join(attributes, " "), delimiter, quote(plain))
+	return strings.Count(plain, "&-") > strings.Count(name, "&-")
 }
 
-var utf7Run = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&([A-Za-z0-9+,]*-)?`) })
+var utf7Run = regexp.MustCompile(`&([A-Za-z0-9+,]*-)?`)
 
 // plainFolderName makes valid modified UTF-7 of a name. An "&" that starts no valid run stands for itself.
 func plainFolderName(name string) string {
@@ -260,7 +269,7 @@ func plainFolderName(name string) string {
 		}
 		return r
 	}, name)
-	return utf7Run().ReplaceAllStringFunc(name, func(run string) string {
+	return utf7Run.ReplaceAllStringFunc(name, func(run string) string {
 		if run == "&-" {
 			return run
 		}

@@ -55,8 +55,9 @@ type Filter struct {
 	literalLeft int
 	midCommand  bool // the line follows a literal
 
-	mu      sync.Mutex
-	pending []*command
+	mu            sync.Mutex
+	pending       []*command
+	bareAmpersand bool // the server has listed a folder whose "&" is not escaped, as IMAP4rev2 has it
 }
 
 // A command has been sent and not yet completed.
@@ -106,6 +107,9 @@ func (f *Filter) outgoing(line string) string {
 		f.pending = append(f.pending, &command{tag: tag, name: name, awaitsPlus: name == "IDLE" || name == "AUTHENTICATE"})
 		if name == "FETCH" {
 			line = strings.ReplaceAll(line, `"`, "") // GreenMail takes the quotes for part of a field's name
+		}
+		if name == "EXAMINE" && f.bareAmpersand {
+			line = strings.ReplaceAll(line, "&-", "&")
 		}
 	case f.isPending("AUTHENTICATE"):
 		f.pending[len(f.pending)-1].awaitsPlus = true
@@ -165,9 +169,17 @@ func (f *Filter) incoming(r response) error {
 		f.noteCapabilities(rest)
 		fmt.Fprintf(&f.out, "* %s\r\n", f.capabilityList())
 	case second == "LIST":
-		writeList(&f.out, parseValues(rest, r.literals))
+		bare := writeList(&f.out, parseValues(rest, r.literals))
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.bareAmpersand = f.bareAmpersand || bare
 	case second == "SEARCH":
 		writeSearch(&f.out, parseValues(rest, r.literals))
+	case second == "ESEARCH": // of its results, only the set after ALL is wanted
+		values := parseValues(rest, r.literals)
+		if i := slices.IndexFunc(values, func(v value) bool { return v.word() == "ALL" }); i >= 0 {
+			writeSearch(&f.out, values[i+1:min(i+2, len(values))])
+		}
 	default:
 		if n, ok := number(second); ok {
 			f.messageData(n, parseValues(rest, r.literals))
@@ -274,8 +286,14 @@ func (f *Filter) messageData(n uint32, values []value) {
 	}
 }
 
+// noteCapabilities hides IMAP4rev2 where IMAP4rev1 is offered too. Such a server speaks rev1 until it is
+// asked not to, while imapclient would send it folder names in rev2's UTF-8 at once.
 func (f *Filter) noteCapabilities(list string) {
-	f.capabilities, f.listed = slices.DeleteFunc(strings.Fields(list), func(c string) bool { return !plainAtom().MatchString(c) }), true
+	names := strings.Fields(list)
+	hasRev1 := slices.ContainsFunc(names, func(c string) bool { return strings.EqualFold(c, "IMAP4rev1") })
+	f.listed, f.capabilities = true, slices.DeleteFunc(names, func(c string) bool {
+		return !plainAtom.MatchString(c) || hasRev1 && strings.EqualFold(c, "IMAP4rev2")
+	})
 }
 
 func (f *Filter) capabilityList() string {
@@ -286,7 +304,7 @@ func (f *Filter) capabilityList() string {
 	return strings.Join(words, " ")
 }
 
-var plainAtom = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][A-Za-z0-9=+._-]*$`) })
+var plainAtom = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9=+._-]*$`)
 
 // code returns the name and the arguments of the code that a status text starts with, if any.
 func code(text string) (name, arguments string) {

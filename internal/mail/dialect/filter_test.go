@@ -81,7 +81,11 @@ var cases = map[string]struct{ command, said, want string }{
 		`T1 LIST "" "*"`, "* LIST (\\Spam \\Odd) \"/\" Junk Mail\r\n* LIST () NIL \"R&D &APw-\" (\"X\" ())\r\n" + done,
 		"* LIST (\\Junk) \"/\" \"Junk Mail\"\r\n* LIST () NIL \"R&-D ü\"\r\n" + done,
 	},
-	"a search with extras": {"T1 SEARCH ALL", "* SEARCH 2  0 3 (MODSEQ 9)\r\n" + done, "* SEARCH 2 3\r\n" + done},
+	"a search in IMAP4rev2": {
+		"T1 SEARCH ALL", "* ESEARCH (TAG \"T1\") COUNT 4 all 2,7:5,x,9:* MIN 2\r\n" + done, "* SEARCH 2 5 6 7\r\n" + done,
+	},
+	"a search in IMAP4rev2 that finds nothing": {"T1 SEARCH ALL", "* ESEARCH (TAG \"T1\")\r\n* ESEARCH ALL\r\n" + done, "* SEARCH\r\n" + done},
+	"a search with extras":                     {"T1 SEARCH ALL", "* SEARCH 2  0 3 (MODSEQ 9)\r\n" + done, "* SEARCH 2 3\r\n" + done},
 }
 
 func TestResponsesAreMadePlain(t *testing.T) {

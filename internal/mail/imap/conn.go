@@ -79,11 +79,7 @@ func (c *conn) hear(change func(*heard)) heard {
 
 func (c *conn) status() heard { return c.hear(func(*heard) {}) }
 
-var messageLimit = lazyRegexp(`(?i)\bMESSAGELIMIT[ =](\d{1,9})`)
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+var messageLimit = regexp.MustCompile(`(?i)\bMESSAGELIMIT[ =](\d{1,9})`)
 
 func (c *conn) events() dialect.Events {
 	return dialect.Events{
@@ -114,7 +110,7 @@ func (c *conn) events() dialect.Events {
 
 // noteLimit reads the limit of RFC 9738 from a capability or a response code.
 func (c *conn) noteLimit(text string) {
-	if m := messageLimit().FindStringSubmatch(text); m != nil {
+	if m := messageLimit.FindStringSubmatch(text); m != nil {
 		limit, _ := strconv.Atoi(m[1]) // the pattern admits only what fits
 		c.hear(func(h *heard) { h.limit = limit })
 	}
@@ -236,6 +232,9 @@ func (c *conn) examine(f *folder) (data *imap.SelectData, err error) {
 	err = run(func() error {
 		if c.caps.Has(dialect.Unlisted) {
 			defer c.learnCapabilities(c.client.Capability())
+		}
+		if c.caps.Has(imap.CapIMAP4rev2) && c.openedAt.IsZero() { // it is offered alone, or dialect would hide it
+			c.client.Enable(imap.CapIMAP4rev2) // only some such servers need this, and the others may refuse it
 		}
 		if c.caps.Has(imap.CapID) && !c.introduced { // NetEase opens no folder for a client without a name
 			c.introduced = true

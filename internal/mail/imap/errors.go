@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -24,17 +25,17 @@ const (
 
 // Servers agree on no code for these conditions, so their words count too.
 var (
-	busyWords = lazyRegexp(`(?i)^\[(LIMIT|UNAVAILABLE|INUSE)\]|throttl|too many|rate.?limit|connection limit|` +
+	busyWords = regexp.MustCompile(`(?i)^\[(LIMIT|UNAVAILABLE|INUSE)\]|throttl|too many|rate.?limit|connection limit|` +
 		`maximum number of|try (again )?later|temporar|\bbusy\b|authenticated but not connected`)
-	quotaWords      = lazyRegexp(`(?i)^\[OVERQUOTA\]|bandwidth limit`)
-	credentialWords = lazyRegexp(`(?i)^\[(AUTHENTICATIONFAILED|AUTHORIZATIONFAILED|EXPIRED)\]|` +
+	quotaWords      = regexp.MustCompile(`(?i)^\[OVERQUOTA\]|bandwidth limit`)
+	credentialWords = regexp.MustCompile(`(?i)^\[(AUTHENTICATIONFAILED|AUTHORIZATIONFAILED|EXPIRED)\]|` +
 		`(invalid|wrong|incorrect|bad) (credentials|password|user)|(?:^|\] )(login|authenticat\w+) failed\.?$|` +
 		`too many (failed|invalid|(login|auth\w*) fail)`)
-	backoffWords = lazyRegexp(`(?i)back-?off time:? *(\d{1,9}) *milli`)
+	backoffWords = regexp.MustCompile(`(?i)back-?off time:? *(\d{1,9}) *milli`)
 )
 
 func isBusy(reason string) bool {
-	return (busyWords().MatchString(reason) || quotaWords().MatchString(reason)) && !credentialWords().MatchString(reason)
+	return (busyWords.MatchString(reason) || quotaWords.MatchString(reason)) && !credentialWords.MatchString(reason)
 }
 
 // quote makes the server's words fit for an error.
@@ -98,9 +99,9 @@ func (c *conn) busyError(reason string) *source.Error {
 		Text:   "IMAP server is busy — " + c.quote(reason) + ". Share one Inbox among parallel tests, close other mail clients, or try again later.",
 		Causes: []error{source.ErrBusy},
 	}
-	if quotaWords().MatchString(reason) {
+	if quotaWords.MatchString(reason) {
 		e.RetryAfter = longestPause
-	} else if m := backoffWords().FindStringSubmatch(reason); m != nil {
+	} else if m := backoffWords.FindStringSubmatch(reason); m != nil {
 		ms, _ := strconv.Atoi(m[1]) // the pattern admits only what fits
 		e.RetryAfter = min(time.Duration(ms)*time.Millisecond, longestPause)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -60,6 +61,12 @@ func newFolder(s *Source, name string) *folder {
 
 // open opens the folder, and works out whether anything can have changed since the last listing.
 func (f *folder) open(c *conn) error {
+	// Servers of IMAP4rev2 differ on whether "&" is escaped. Package dialect learns which from the list.
+	if c.opened != f && c.caps.Has(imap.CapIMAP4rev2) && strings.Contains(f.name, "&") {
+		if _, err := c.list(); c.state == closed {
+			return err
+		}
+	}
 	data, err := c.examine(f)
 	if err != nil {
 		return f.explainRefusal(c, err)

@@ -110,7 +110,7 @@ func (c *conn) attempt(advice string, command func() error) error {
 			return nil
 		}
 		reason, refused := c.serverReason(err)
-		refused = refused && !strings.HasPrefix(reason, "[SERVERBUG]") || credentialWords().MatchString(reason)
+		refused = refused && !strings.HasPrefix(reason, "[SERVERBUG]") || credentialWords.MatchString(reason)
 		if refused && !isBusy(reason) {
 			return loginError(c.quote(reason), advice)
 		}

@@ -1,4 +1,4 @@
-// Package imaptest is what the tests of the IMAP reader share: a mailbox on any of three servers,
+// Package imaptest is what the tests of the IMAP reader share: a mailbox on any of four servers,
 // a proxy that makes a server odd, and a link that is slow or fails. The layers under package inbox
 // are tested through that package, as users meet them.
 package imaptest
@@ -10,6 +10,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"strings"
 	"testing"
@@ -18,10 +19,13 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
+	"github.com/emersion/go-imap/v2/imapserver"
+	"github.com/emersion/go-imap/v2/imapserver/imapmemserver"
 	"github.com/stretchr/testify/require"
 
 	"github.com/latchkey/latchkey/inbox"
 	"github.com/latchkey/latchkey/inbox/inboxtest"
+	"github.com/latchkey/latchkey/internal/mail/selfsigned"
 	"github.com/latchkey/latchkey/internal/testkit/servers"
 )
 
@@ -59,6 +63,40 @@ func Bubble(t *testing.T, test func(*testing.T, *Backend)) {
 		t.Cleanup(func() { time.Sleep(time.Hour) }) // lets a proxy's delay run out
 		test(t, OnInboxtest(t, inboxtest.New(t, inboxtest.InMemory())))
 	})
+}
+
+// OnGoIMAP returns the mailbox of a new server in memory, go-imap's own, which offers the given revisions
+// of IMAP.
+func OnGoIMAP(t TB, revisions ...imap.Cap) *Backend {
+	const user, password, spam = "qa", "plum-otter", "Junk"
+	account := imapmemserver.NewUser(user, password)
+	require.NoError(t, account.Create("INBOX", nil))
+	require.NoError(t, account.Create(spam, nil))
+	accounts := imapmemserver.New()
+	accounts.AddUser(account)
+
+	caps := imap.CapSet{}
+	for _, revision := range revisions {
+		caps[revision] = struct{}{}
+	}
+	server := imapserver.New(&imapserver.Options{
+		Caps: caps, Logger: log.New(io.Discard, "", 0),
+		NewSession: func(*imapserver.Conn) (imapserver.Session, *imapserver.GreetingData, error) {
+			return accounts.NewSession(), nil, nil
+		},
+	})
+	cert, err := selfsigned.New(servers.Host)
+	require.NoError(t, err)
+	listener, err := tls.Listen("tcp", servers.Host+":0", cert.ServerConfig())
+	require.NoError(t, err)
+	go server.Serve(listener) //nolint:errcheck // it ends with the test
+	t.Cleanup(func() {
+		server.Close()
+		listener.Close()
+	})
+
+	config := inbox.Config{Host: servers.Host, Port: listener.Addr().(*net.TCPAddr).Port, Username: user, Auth: inbox.Password(password)}
+	return &Backend{Config: config, Spam: spam, Dial: new(net.Dialer).DialContext, t: t, password: password, tls: cert.ClientConfig()}
 }
 
 // OnDovecot returns the mailbox of a new user of s.

@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"net/mail"
+	"slices"
 	"time"
 
 	"github.com/latchkey/latchkey/internal/mail/extract"
@@ -40,12 +41,13 @@ type Link struct{ URL, Text string }
 // answers are a message's code and link, and the fields that they were worked out from.
 type answers struct {
 	code, link          string
+	to                  []string
 	subject, text, html string
 }
 
 // Code returns the one-time code as one would type it: "481 207" and "G-481207" give "481207",
 // and a code with letters keeps its case and hyphens. It reports false when the mail holds none,
-// whatever other numbers [Message.Codes] lists.
+// whatever other numbers [Message.Codes] lists. A part of an address in To is never the code.
 //
 // The answer comes from Subject, Text and HTML, so it holds for a Message that was built, edited
 // or decoded from JSON too. When all three are empty, as in a test's stub, it is the first of Codes.
@@ -74,10 +76,11 @@ func (m *Message) answers() answers {
 		if len(m.Links) > 0 {
 			a.link = m.Links[0].URL
 		}
-	case m.parsed != nil && m.Subject == m.parsed.subject && m.Text == m.parsed.text && m.HTML == m.parsed.html:
+	case m.parsed != nil && slices.Equal(m.To, m.parsed.to) &&
+		m.Subject == m.parsed.subject && m.Text == m.parsed.text && m.HTML == m.parsed.html:
 		a = *m.parsed
 	default:
-		found := extract.Find(m.Subject, m.Text, htmltext.Render(m.HTML))
+		found := extract.Find(extract.Message{To: m.To, Subject: m.Subject, Text: m.Text, Page: htmltext.Render(m.HTML)})
 		a.code, a.link = found.Code, found.Link
 	}
 	return a

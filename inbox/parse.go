@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/latchkey/latchkey/internal/mail/extract"
@@ -59,12 +60,12 @@ func parseRaw(raw []byte, cut bool) (*Message, error) {
 	}
 	m.Text = plainText(sections, m.HTML, page)
 
-	found := extract.Find(m.Subject, m.Text, page)
+	found := extract.Find(extract.Message{To: m.To, Subject: m.Subject, Text: m.Text, Page: page})
 	m.Codes = found.Codes
 	for _, link := range found.Links {
 		m.Links = append(m.Links, Link(link))
 	}
-	m.parsed = &answers{code: found.Code, link: found.Link, subject: m.Subject, text: m.Text, html: m.HTML}
+	m.parsed = &answers{code: found.Code, link: found.Link, to: slices.Clone(m.To), subject: m.Subject, text: m.Text, html: m.HTML}
 	return m, nil
 }
 

@@ -239,7 +239,7 @@ func FuzzParse(f *testing.F) {
 		if link != "" {
 			assert.Equal(t, m.Links[0].URL, link)
 		}
-		builtCode, builtLink := parseAnswers(t, &inbox.Message{Subject: m.Subject, Text: m.Text, HTML: m.HTML})
+		builtCode, builtLink := parseAnswers(t, &inbox.Message{To: m.To, Subject: m.Subject, Text: m.Text, HTML: m.HTML})
 		assert.Equal(t, code, builtCode)
 		assert.Equal(t, link, builtLink)
 	})

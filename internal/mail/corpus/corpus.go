@@ -1,8 +1,7 @@
-// Package corpus holds the mails that extraction is fitted to and measured on. They are
+// Package corpus holds the mails that extraction is fitted to. They are
 // model-written and model-labelled.
 //
-// The folder "fitted" has the mails that decide the weights, and "heldout" those that nothing is
-// fitted to. A case is a subject after "== ", and the lines below it:
+// The mails are in the folder "cases". A case is a subject after "== ", and the lines below it:
 //
 //	== Sign in to Kite
 //	Your code is [[{d4}]]. Order {d6} has nothing to do with it.
@@ -22,9 +21,13 @@
 //	{url}    another URL of that kind
 //	{uuid}   a UUID
 //	{legal}  a long footer        {prose}  several paragraphs on nothing much
+//	{user}   the recipient's name {other}  somebody else's
+//	{host}   the site's host and port, which also stands for kite.example in every URL
+//	{date}   a date
 //
 // A right answer must be found whatever value is drawn. Where only its looks can tell, as in a
-// language with no word list, write the value out.
+// language with no word list, write the value out. Each case is also tried amid bystanders: a
+// greeting, a host, a date, an id and a tracked link.
 package corpus
 
 import (
@@ -43,7 +46,7 @@ import (
 	"github.com/latchkey/latchkey/internal/mail/htmltext"
 )
 
-//go:embed fitted/*.txt heldout/*.txt
+//go:embed cases/*.txt
 var files embed.FS
 
 // A Case is a mail whose values are yet to be drawn.
@@ -52,15 +55,10 @@ type Case struct {
 	Subject, Body string
 }
 
-// Fitted returns the cases that the weights are fitted to.
-func Fitted() []Case { return load("fitted") }
-
-// HeldOut returns the cases that nothing is fitted to.
-func HeldOut() []Case { return load("heldout") }
-
-func load(folder string) []Case {
+// Cases returns all the cases.
+func Cases() []Case {
 	var cases []Case
-	names, _ := fs.Glob(files, folder+"/*.txt") // only a bad pattern fails
+	names, _ := fs.Glob(files, "cases/*.txt") // only a bad pattern fails
 	for _, name := range names {
 		file, _ := files.ReadFile(name) // it is compiled in
 		for i, line := range strings.Split(strings.ReplaceAll(string(file), "\r\n", "\n"), "\n") {
@@ -79,26 +77,30 @@ func load(folder string) []Case {
 
 // A Mail is a case with its values drawn, and its right answers, which may be empty.
 type Mail struct {
-	Subject, Body string
-	Code, Link    string
+	To, Subject, Body string
+	Code, Link        string
 }
 
 // Mails returns the case in each of its forms, with ordinary values and with unlucky ones. They
-// depend on nothing but the case's own text and the seed.
-func (c Case) Mails(seed uint64) []Mail {
+// depend on nothing but the case's own text and the seeds: one for the bystanders, and one for all
+// other values.
+func (c Case) Mails(seed, bystanderSeed uint64) []Mail {
 	hash := fnv.New64a()
 	hash.Write([]byte(c.Subject + c.Body))
-	random := rand.NewPCG(hash.Sum64(), seed)
-	forms := []func(Mail) Mail{asWritten, asHTML, wrappedAndDecomposed, withFooter}
+	values, others := drawer{rand.NewPCG(hash.Sum64(), seed)}, drawer{rand.NewPCG(bystanderSeed, hash.Sum64())}
 	var mails []Mail
-	for _, form := range forms {
-		mails = append(mails, form(c.draw(random, ordinary)))
+	add := func(l luck, form int) {
+		b := others.bystanders()
+		forms := []func(Mail) Mail{asWritten, asHTML, wrappedAndDecomposed, withFooter, b.surround}
+		mails = append(mails, forms[form](values.mail(c, l, b)))
 	}
-	if mails[0].IsOrdinary() {
-		return mails
+	const forms = 5
+	for form := range forms {
+		add(ordinary, form)
 	}
-	for l := ordinary + 1; l < lucks; l++ {
-		mails = append(mails, c.draw(random, l), forms[1+int(l)%(len(forms)-1)](c.draw(random, l)))
+	for l := ordinary + 1; l < lucks && !mails[0].IsOrdinary(); l++ {
+		add(l, 0)
+		add(l, 1+int(l)%(forms-1))
 	}
 	return mails
 }
@@ -107,16 +109,7 @@ func (c Case) Mails(seed uint64) []Mail {
 func (m Mail) IsOrdinary() bool { return m.Code == "" && m.Link == "" }
 
 // Find returns what extraction makes of m.
-func (m Mail) Find() extract.Result {
-	text, page := m.render()
-	return extract.Find(m.Subject, text, page)
-}
-
-// IsRight reports whether extraction gives both of m's answers.
-func (m Mail) IsRight() bool {
-	found := m.Find()
-	return found.Code == m.Code && found.Link == m.Link
-}
+func (m Mail) Find() extract.Result { return extract.Find(m.message()) }
 
 // A Question is the choice of a mail's code or of its link.
 type Question struct {
@@ -131,7 +124,7 @@ const FittedSeeds = 2
 func (c Case) Questions() []Question {
 	var questions []Question
 	for seed := range uint64(FittedSeeds) {
-		for _, m := range c.Mails(seed) {
+		for _, m := range c.Mails(seed, seed) {
 			questions = append(questions, m.Questions()...)
 		}
 	}
@@ -140,22 +133,22 @@ func (c Case) Questions() []Question {
 
 // Questions returns the two choices that m sets.
 func (m Mail) Questions() []Question {
-	text, page := m.render()
-	codes, links := extract.Explain(m.Subject, text, page, m.Code)
+	codes, links := extract.Explain(m.message(), m.Code)
 	return []Question{{m.Code, codes}, {m.Link, links}}
 }
 
-func (m Mail) render() (text string, page htmltext.Page) {
-	if !m.isHTML() {
-		return m.Body, htmltext.Page{}
+func (m Mail) message() extract.Message {
+	message := extract.Message{To: []string{m.To}, Subject: m.Subject, Text: m.Body}
+	if m.isHTML() {
+		message.Page = htmltext.Render(m.Body)
+		message.Text = message.Page.Text
 	}
-	page = htmltext.Render(m.Body)
-	return page.Text, page
+	return message
 }
 
 var (
 	firstTag   = regexp.MustCompile(`^<[a-z][a-z0-9]*[ >]`)
-	writtenURL = regexp.MustCompile(`https?://[!#-%'*-;=?-Z^-~&]*[\w/=-]`)
+	writtenURL = regexp.MustCompile(`https?://(?:\[::1\])?[!#-%'*-;=?-Z^-~&]*[\w/=-]`)
 )
 
 func (m Mail) isHTML() bool { return firstTag.MatchString(m.Body) }

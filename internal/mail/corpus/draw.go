@@ -43,11 +43,11 @@ func alphabetOf(name string) string {
 // A drawer draws values. It uses only its source's own output, which is the same in every release of Go.
 type drawer struct{ random *rand.PCG }
 
-func (c Case) draw(random *rand.PCG, l luck) Mail {
-	d := drawer{random}
+func (d drawer) mail(c Case, l luck, b bystanders) Mail {
 	source := strings.NewReplacer(
 		"{url}", "https://kite.example/b/{m20}", "{uuid}", uuid, "{legal}", legal, "{prose}", prose,
 	).Replace(c.Subject + "\n" + c.Body)
+	source = b.fill(source)
 	var code, link string
 	source = marked.ReplaceAllStringFunc(source, func(answer string) string {
 		answer = answer[2 : len(answer)-2]
@@ -66,14 +66,17 @@ func (c Case) draw(random *rand.PCG, l luck) Mail {
 		code = d.fill("{d6}", l)
 	}
 	if link == "" && strings.Contains(source, "{link}") {
-		link = d.fill("https://kite.example/a/{m24}", l)
+		link = d.fill("https://"+b.host+"/a/{m24}", l)
 	}
 	source = strings.NewReplacer("{code}", code, "{link}", link).Replace(d.fill(source, ordinary))
 	subject, body, _ := strings.Cut(source, "\n")
 	if grouped.MatchString(code) {
 		code = strings.ReplaceAll(code, "-", "")
 	}
-	return Mail{Subject: subject, Body: body, Code: strings.ReplaceAll(code, " ", ""), Link: strings.ReplaceAll(link, " ", "%20")}
+	return Mail{
+		To: "qa+" + b.user + "@mail.example", Subject: subject, Body: body,
+		Code: strings.ReplaceAll(code, " ", ""), Link: strings.ReplaceAll(link, " ", "%20"),
+	}
 }
 
 func (d drawer) fill(source string, l luck) string {
@@ -125,10 +128,12 @@ func (d drawer) word(alphabet string, length int) string {
 func (d drawer) pick(alphabet string, length int) string {
 	value := make([]byte, length)
 	for i := range value {
-		value[i] = alphabet[d.random.Uint64()%uint64(len(alphabet))]
+		value[i] = alphabet[d.below(len(alphabet))]
 	}
 	return string(value)
 }
+
+func (d drawer) below(n int) int { return int(d.random.Uint64() % uint64(n)) }
 
 const legal = `This message and anything sent with it are meant only for the person named above, and may hold matter that is confidential or protected by law. Should it have reached the wrong desk, the sender would be glad to hear of it, and asks that no copy be kept. Opinions given here are those of the writer, and need not be those of the company or of any firm that belongs to it. Mail can be read or altered on its way, and we take no responsibility for harm that comes of that.
 

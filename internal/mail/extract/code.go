@@ -10,18 +10,19 @@ import (
 
 // codes weighs every occurrence of a possible code. The features below are all there are.
 func (m *mail) codes(none evidence) []Candidate {
-	var sightings []sighting
-	for _, d := range m.documents() {
-		sightings = append(sightings, d.sightings(m)...)
-	}
-	markSoleCode(sightings)
-	hasSureShape := slices.ContainsFunc(sightings, func(s sighting) bool { return s.wording.presents() && !s.couldBeWord() })
+	sightings := m.sightings()
+	hasSureShape := slices.ContainsFunc(sightings, func(s sighting) bool {
+		return s.wording.presents() && !s.couldBeWord() && !s.roles(s.ownSentence()).Has(vocab.Promo)
+	})
 	namesCoupon := slices.ContainsFunc(sightings, func(s sighting) bool {
 		return s.wording == otherCode || s.wording.presents() && s.roles(s.before(s.span, 0)).Has(vocab.Promo)
 	})
 	all := make([]Candidate, len(sightings))
 	for i := range sightings {
 		s, e := &sightings[i], none
+		if all[i].Value = s.value; s.isRuledOut(m) {
+			continue // it may be listed, but is never the answer
+		}
 		s.sentence, s.near = s.roles(s.leadIn)|s.roles(s.after(s.span, 0)), s.neighbourhood(m)
 		s.weighWording(&e, m)
 		s.weighSignIn(&e, m)
@@ -36,14 +37,16 @@ func (m *mail) codes(none evidence) []Candidate {
 	return all
 }
 
+// isRuledOut reports whether s is plainly something else than the code to type now.
+func (s *sighting) isRuledOut(m *mail) bool {
+	return s.wording == otherNumber || s.inList || s.isStale || s.isLate || s.isSpent(m) || s.isField()
+}
+
 // weighWording asks what the words of its sentence call s.
 func (s *sighting) weighWording(e *evidence, m *mail) {
-	e.pro("code: named before", s.wording == namedBefore)
-	e.pro("code: named after", s.wording == namedAfter)
-	e.pro("code: to be typed", s.wording == toBeTyped)
+	e.pro("code: named, or to be typed", s.wording == namedBefore || s.wording == namedAfter || s.wording == toBeTyped)
 	e.pro("code: follows an action", s.wording == afterAction)
 	e.pro("code: set apart near the word", s.wording == setApart)
-	e.con("code: named as something else", s.wording.namesOther())
 	e.pro("code: named as another kind, but guarded", s.wording == otherCode && !s.sentence.Has(vocab.Promo) &&
 		(m.says.Has(vocab.Secret) || m.about.Has(signIn) && m.says.Has(guard|vocab.Expiry)))
 	e.con("code: named as an unknown kind", s.wording == namedBefore && s.hasUnknownQualifier(m))
@@ -53,7 +56,6 @@ func (s *sighting) weighWording(e *evidence, m *mail) {
 		e.con("code: a mere number or password, and no signing in", !hasPurpose)
 	}
 	e.pro("code: replaces a quoted one", s.isFresh)
-	e.con("code: quoted, and replaced", s.isStale)
 }
 
 // weighSignIn asks what shows that this is a sign-in mail. It counts only for a candidate that
@@ -62,7 +64,8 @@ func (s *sighting) weighSignIn(e *evidence, m *mail) {
 	isDisplayed := s.level == htmltext.Display && isNumber(s.value) && len(s.value) <= longestPlain &&
 		m.about.Has(signIn) && !m.informs
 	e.pro("code: the only one, in a mail that promises one",
-		s.isSole && (m.promisesCode() || isDisplayed) && !s.near.Has(vocab.Promo) && s.document != m.subject)
+		s.isSole && (m.promisesCode() && (m.length <= shortMail || m.about.Has(vocab.Code) || s.standsOut(m)) || isDisplayed) &&
+			!s.near.Has(vocab.Promo) && s.document != m.subject)
 	e.pro("code: the only one, pointed at, in a mail that hints at one",
 		s.isSole && s.wording == unmentioned && (!m.promisesCode() || s.document == m.subject) &&
 			(m.hintsAtCode() && s.isPointedAt(m) || s.isAlone && s.document == m.subject && m.says.Has(vocab.Code)))
@@ -70,8 +73,6 @@ func (s *sighting) weighSignIn(e *evidence, m *mail) {
 		return
 	}
 	warnings := s.nearby(2, 4)
-	e.pro("code: the subject is about a code or signing in",
-		m.about.Has(vocab.Code) || m.about.Has(signIn) && !m.informs && (!m.isDiscussion || m.namesCode))
 	e.pro("code: one-time, or for signing in", s.noun.Has(vocab.Once) || s.wording.presents() && s.sentence.Has(action|vocab.Proceed))
 	e.pro("code: to be kept secret, or expires", warnings.Has(vocab.Secret) || warnings.Has(vocab.Ignore) && warnings.Has(vocab.Disown) ||
 		s.near.Has(vocab.Expiry) && !s.near.Has(vocab.Promo) && (s.near|m.about).Has(anyCode|action|vocab.Enter))
@@ -121,22 +122,21 @@ func (s *sighting) weighOffer(e *evidence, m *mail, namesCoupon bool) {
 
 // weighTrade asks whether s belongs to an order or a booking.
 func (s *sighting) weighTrade(e *evidence, m *mail, namesCoupon bool) {
-	const longestGreeting = 3 // words
 	if m.isGuarded() || m.about.Has(signIn) {
 		return
 	}
 	isMerelyShown := s.isAlone && !s.near.Has(action) && !s.sentence.Has(vocab.Enter) && (s.wording == setApart || !followsColon(s.slice(s.leadIn)))
-	e.con("code: a long key, bought or merely shown", len(s.value) > longestTyped && !m.about.Has(vocab.Code) &&
+	e.con("code: a long key, bought or merely shown", len(s.value) > longestTyped && !m.about.Has(vocab.Code|vocab.Password) &&
 		(s.near.Has(vocab.Trade) || m.about.Has(commerce) || isMerelyShown))
 	if m.namesCode || s.isForSignIn() {
 		return
 	}
-	e.con("code: trade is near", s.near.Has(vocab.Trade) && !namesCoupon &&
-		(m.sells || s.wording != toBeTyped || !s.standsOut(m)))
-	e.con("code: confirms a trade", s.sentence.Has(vocab.Confirm) && m.says.Has(vocab.Trade) && !s.sentence.Has(vocab.Account))
+	confirmsTrade := s.sentence.Has(vocab.Confirm) && m.says.Has(vocab.Trade) && !s.sentence.Has(vocab.Account)
+	e.con("code: trade is near", confirmsTrade ||
+		s.near.Has(vocab.Trade) && !namesCoupon && (m.sells || s.wording != toBeTyped || !s.standsOut(m)))
 	isToBeSpent := s.sentence.Has(vocab.Enter) && !m.says.Has(signIn) && (s.noun == 0 && m.about.Has(commerce) || m.about.Has(vocab.OtherCode))
 	earlier := span{0, s.leadIn.start}
-	followsDetails := s.words(earlier) > longestGreeting || hasDigit(s.slice(earlier))
+	followsDetails := s.words(earlier) > longestGreeting || strings.Contains(s.slice(earlier), ":")
 	goesWithSubject := followsDetails || s.near.Has(commerce|vocab.Label|vocab.Confirm|vocab.Proceed)
 	e.con("code: the subject sells, and the body goes with it", m.about.Has(commerce) && goesWithSubject || isToBeSpent)
 }
@@ -145,17 +145,16 @@ func (s *sighting) weighTrade(e *evidence, m *mail, namesCoupon bool) {
 // where the words present it, all that counts is whether it could be one of them.
 func (s *sighting) weighShape(e *evidence, m *mail, hasSureShape bool) {
 	if !s.wording.presents() {
-		e.pro("code: six digits, not presented", s.shape == sixDigits)
 		return
 	}
-	isCalledCode := (s.noun | m.says).Has(vocab.Code) || s.roles(s.after(s.span, 0)).Has(signIn)
-	isPointedAt := s.isEmphasised() || m.about.Has(signIn) && followsColon(s.slice(s.leadIn))
+	isCalledCode := (s.noun | m.says).Has(vocab.Code) || s.roles(s.after(s.span, 0)).Has(signIn) || s.wording == toBeTyped && m.asks()
+	isPointedAt := s.isEmphasised() || s.isAlone && s.roles(s.leadIn).Has(vocab.Enter) || m.about.Has(signIn) && followsColon(s.slice(s.leadIn))
 	e.con("code: has letters, and is not called a code", !isNumber(s.value) && !isCalledCode && (s.shape == word || !isPointedAt))
 	e.con("code: could be a word, beside one that could not", hasSureShape && s.couldBeWord())
 	if s.shape == word {
 		isIntroduced := followsColon(s.slice(s.leadIn)) || (s.roleBefore(s.span) | s.roleAfter(s.span)).Has(vocab.Is|vocab.Code|vocab.Enter)
 		e.con("code: a capitalised word that nothing points at", isUpper(firstRune(s.value)) && !isIntroduced)
-		e.con("code: a word, and its sentence gives no purpose", !s.standsOut(m) && !s.sentence.Has(action|vocab.Once|vocab.Expiry) &&
+		e.con("code: a word, and its sentence gives no purpose", !s.standsOut(m) && !s.sentence.Has(action|vocab.Once|vocab.Expiry) && !s.near.Has(vocab.Secret) &&
 			(!endsClause(s.right) || !s.sentence.Has(vocab.Code) || !m.about.Has(vocab.Code|signIn)))
 	}
 }
@@ -163,19 +162,10 @@ func (s *sighting) weighShape(e *evidence, m *mail, hasSureShape bool) {
 // weighPlace asks how s stands on the page.
 func (s *sighting) weighPlace(e *evidence, m *mail) {
 	e.pro("code: stands out", s.standsOut(m))
-	e.pro("code: the only six digits, alone in a short mail", s.isSole && s.isAlone && m.length <= shortMail &&
-		s.wording == unmentioned && len(s.value) == usualLength && isNumber(s.value) && !m.says.Has(commerce) && !s.followsSignOff())
-	e.con("code: in the text of a link", s.isInLinkText())
-	e.con("code: merely below the one that is given", s.isLate)
-	e.con("code: one of a list", s.inList)
-	e.con("code: in data or a program", s.isInData())
-	if s.wording != namedBefore {
-		e.con("code: among other numbers", s.inRow || s.hasPeer || strings.HasSuffix(s.left, ") "))
-		e.con("code: in a signature", s.isInSignature())
-	}
-	if m.isUnlisted && s.wording == unmentioned && s.document != m.subject && !m.says.Has(commerce) &&
-		!s.isInSignature() && !s.followsSignOff() {
-		e.pro("code: no word list, and six digits or a scramble", s.shape == sixDigits || s.shape == scrambled && hasDigit(s.value))
-		e.pro("code: no word list, and set off", s.shape != familiar && (s.isAlone || strings.HasSuffix(s.left, ": ") && s.shape != digits))
-	}
+	e.pro("code: six digits, alone in a short mail", s.shape == sixDigits && s.isAlone && s.wording == unmentioned &&
+		m.length <= shortMail && !m.says.Has(commerce) && !s.followsSignOff() && (s.isSole || m.about.Has(signIn) && m.isGuarded()))
+	e.con("code: in data, or in the text of a link", s.isInData() || s.isInLinkText())
+	e.con("code: among other numbers", s.wording != namedBefore && (s.inRow || s.hasPeer || strings.HasSuffix(s.left, ") ")))
+	e.pro("code: no word list, and nothing else looks so", m.isUnlisted && s.wording == unmentioned && s.document != m.subject &&
+		!m.says.Has(commerce) && !s.isInSignature() && !s.followsSignOff() && s.looksLikeCode())
 }

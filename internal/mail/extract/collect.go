@@ -23,7 +23,7 @@ type link struct {
 }
 
 // collectLinks returns the mail's links in reading order, each with its mentions.
-func (m *mail) collectLinks(hasCode bool) []*link {
+func (m *mail) collectLinks(code string) []*link {
 	var links []*link
 	index := map[string]*link{}
 	for _, d := range m.bodies {
@@ -35,14 +35,42 @@ func (m *mail) collectLinks(hasCode bool) []*link {
 				l = &link{url: seen.url, target: newTarget(seen.url, m.scanner)}
 				index[seen.url], links = l, append(links, l)
 			}
-			seen.read(m, hasCode)
+			seen.read(m, code != "")
 			l.add(seen)
 		}
 	}
+	m.forgetWords(links, code)
 	markOwn(links)
 	markStale(links)
 	markSole(links)
 	return links
+}
+
+// forgetWords takes away the tokens that are likelier names or words: one that the mail also has
+// in its text, as in "by lee1990 (https://kite.example/lee1990)", and one that could be English
+// where nothing says what the link is for.
+func (m *mail) forgetWords(links []*link, code string) {
+	written := map[string]bool{}
+	for _, d := range m.documents() {
+		d.eachProse(d.whole(), func(prose span) {
+			for word := range strings.FieldsFuncSeq(d.slice(prose), func(r rune) bool { return !isAlnum(r) && !strings.ContainsRune("-_/=", r) }) {
+				owner, _, _ := strings.Cut(word, "/") // as in "lee1990/wren"
+				written[owner] = owner != code
+			}
+		})
+	}
+	for _, l := range links {
+		if l.says().Has(action) || l.isKeyed {
+			continue
+		}
+		l.secrets = slices.DeleteFunc(l.secrets, func(secret string) bool { return written[secret] })
+		first := l.mentions[0]
+		isExplained := first.label == "" && first.isProminent() ||
+			(l.labels | first.roles(first.introduction())).Has(action|vocab.Password|vocab.Proceed|vocab.Click)
+		if written[l.slot] || !isExplained && l.slot != "" && classifyWord(l.slot) == word && couldBeEnglish(l.slot) {
+			l.slot = ""
+		}
+	}
 }
 
 func (l *link) add(seen *mention) {
@@ -144,7 +172,16 @@ func (l *link) hasPurpose(m *mail) bool {
 		m.asks() && (l.hasSecret() || l.isButton() || near.Has(vocab.Proceed) || m.says.Has(vocab.Click)) ||
 		l.isKeyed && (near.Has(vocab.Account) || m.about.Has(vocab.Click)) ||
 		near.Has(vocab.Code) && near.Has(vocab.Click) ||
-		l.leadsIntoAccount(m)
+		l.leadsIntoAccount(m) || l.givesAccess(m)
+}
+
+// givesAccess reports whether l is all that a short mail is for, and carries a credential that lets
+// the reader into a page of their own, such as that of a subscription.
+func (l *link) givesAccess(m *mail) bool {
+	const shortestKey = 20
+	return l.isOwn && l.isKeyed && slices.ContainsFunc(l.secrets, func(s string) bool { return len(s) >= shortestKey }) &&
+		m.length <= shortMail && !m.sells && !m.informs && !m.isDiscussion && !l.said.Has(commerce) &&
+		(m.about.Has(vocab.Proceed) || l.said.Has(vocab.Click) && strings.Contains(l.mentions[0].ownWords(), "your") || l.query.Has(vocab.Proceed))
 }
 
 // isPersonal reports whether l asks something of this one reader, though the mail has a

@@ -33,7 +33,7 @@ type document struct {
 
 // newDocument indexes a page. In wrapped text a line break need not end a sentence.
 func newDocument(page htmltext.Page, wrapped bool, scanner *vocab.Scanner) *document {
-	d := &document{Page: excerpt(page, scanner)}
+	d := &document{Page: page}
 	for _, m := range FindURLs(d.Text) {
 		d.urls = append(d.urls, span{m.Start, m.End})
 	}
@@ -75,11 +75,14 @@ func (d *document) findFooter() int {
 // ">", a mail's header, or a line such as "Kim wrote:" or "-----Original Message-----".
 func (d *document) findHistory() int {
 	start := len(d.Text)
-	if d.Quote > 0 {
+	if d.Quote > 0 && !isOneValue(d.Text[d.Quote:]) {
 		start = d.Quote
 	}
-	for _, mark := range []string{"\n> ", "\nFrom: ", "\nVon: ", "\nDe: ", "\nDe : "} {
-		if i := strings.Index(d.Text[:start], mark); i >= 0 && (mark == "\n> " || isHeaderBlock(d.Text[i+1:])) {
+	if i := strings.Index(d.Text[:start], "\n> "); i >= 0 && !isOneValue(d.Text[i+len("\n> "):]) {
+		start = i
+	}
+	for _, mark := range []string{"\nFrom: ", "\nVon: ", "\nDe: ", "\nDe : "} {
+		if i := strings.Index(d.Text[:start], mark); i >= 0 && isHeaderBlock(d.Text[i+1:]) {
 			start = i
 		}
 	}
@@ -91,6 +94,12 @@ func (d *document) findHistory() int {
 		}
 	}
 	return start
+}
+
+// isOneValue reports whether a quotation is a single word. That is how Markdown sets a code apart.
+func isOneValue(quotation string) bool {
+	line, rest, _ := strings.Cut(strings.TrimSpace(quotation), "\n")
+	return (!strings.Contains(line, " ") || !strings.ContainsFunc(line, isLower) && hasDigit(line)) && !strings.HasPrefix(rest, ">")
 }
 
 // isHeaderBlock reports whether text starts with three lines that each have a name and a colon.
@@ -105,6 +114,9 @@ func isHeaderBlock(text string) bool {
 	}
 	return true
 }
+
+// opensMail reports whether no more than a greeting comes before s.
+func (d *document) opensMail(s span) bool { return d.words(span{0, s.start}) <= longestGreeting }
 
 func (d *document) whole() span { return span{0, len(d.Text)} }
 
@@ -266,7 +278,7 @@ func countQuarters(source string) []int32 {
 				count += 4
 			}
 			inWord = true
-		case r != '\'' && r != text.Ignored && !isLetterOrMark(r):
+		case !strings.ContainsRune("'.:@_-", r) && r != text.Ignored && !isLetterOrMark(r):
 			inWord = false
 		}
 		for range size {

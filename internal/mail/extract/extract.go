@@ -9,7 +9,7 @@
 // "go generate" fits to the mails of package corpus. Words come from package vocab.
 package extract
 
-//go:generate go run ../fit -write weights.txt
+//go:generate go run ../fit weights.txt
 
 import (
 	"cmp"
@@ -37,17 +37,26 @@ type Result struct {
 	Code, Link string
 }
 
-// Find examines a mail's subject, its plain text and its rendered HTML.
-func Find(subject, text string, page htmltext.Page) Result {
-	m := newMail(subject, text, page)
+// A Message is what there is to read of a mail.
+type Message struct {
+	To            []string // bare addresses
+	Subject, Text string
+	Page          htmltext.Page // its HTML
+}
+
+// Find returns a mail's codes and links.
+func Find(message Message) Result {
+	m := newMail(message)
 	var r Result
 
 	codes := slices.DeleteFunc(m.codes(evidence{}), func(c Candidate) bool { return !c.isWorthListing() })
-	for i, c := range best(codes, maxCodes) {
-		if i == 0 && c.Score > Threshold {
-			r.Code = c.Value
-		}
+	codes = best(codes, maxCodes)
+	for _, c := range codes {
 		r.Codes = append(r.Codes, c.Value)
+	}
+	// Between two that are equally likely, to pick one would be a guess.
+	if len(codes) > 0 && codes[0].Score > Threshold && (len(codes) == 1 || codes[0].Score > codes[1].Score) {
+		r.Code = codes[0].Value
 	}
 
 	links, harmful := m.links(evidence{}, r.Code)
@@ -66,8 +75,8 @@ func Find(subject, text string, page htmltext.Page) Result {
 
 // Explain returns every occurrence of a candidate, with its features. A link's features depend on
 // the mail's code, which the caller gives so that they do not depend on the weights.
-func Explain(subject, text string, page htmltext.Page, code string) (codes, links []Candidate) {
-	m := newMail(subject, text, page)
+func Explain(message Message, code string) (codes, links []Candidate) {
+	m := newMail(message)
 	links, _ = m.links(evidence{explains: true}, code)
 	return m.codes(evidence{explains: true}), links
 }

@@ -168,9 +168,9 @@ func TestAnswersAreFoundAnywhereInALongText(t *testing.T) {
 }
 
 func FuzzFind(f *testing.F) {
-	for i, c := range corpus.Fitted() {
+	for i, c := range corpus.Cases() {
 		if i%20 == 0 {
-			m := c.Mails(0)[0]
+			m := c.Mails(0, 0)[0]
 			f.Add(m.Subject, m.Body, uint8(0))
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // links weighs every mention of a link, given the mail's code, if it has one. The links that do
 // harm when opened are never the answer, and come apart. The features below are all there are.
 func (m *mail) links(topic evidence, code string) (safe, harmful []Candidate) {
-	links := m.collectLinks(code != "")
+	links := m.collectLinks(code)
 	// A way to unsubscribe, in a mail that guards no secret, marks bulk mail.
 	isBulk := code == "" && !m.says.Has(guard|vocab.Password) && !m.linkExpires && !m.asks() &&
 		slices.ContainsFunc(links, (*link).isHarmful)
@@ -34,6 +34,9 @@ func (m *mail) links(topic evidence, code string) (safe, harmful []Candidate) {
 			seen.weighLabel(&e, l)
 			seen.weighIntroduction(&e, m, l)
 			seen.weighPlace(&e, m, l)
+			if seen.isRuledOut(m, l, code) {
+				e = evidence{score: min(0, e.score)} // it may be listed, but is never the answer
+			}
 			c := e.candidate(l.url)
 			c.text = cmp.Or(seen.label, l.firstLabel)
 			*list = append(*list, c)
@@ -42,25 +45,33 @@ func (m *mail) links(topic evidence, code string) (safe, harmful []Candidate) {
 	return safe, harmful
 }
 
+// isRuledOut reports whether m is plainly something else than the mail's action.
+func (m *mention) isRuledOut(in *mail, l *link, code string) bool {
+	said := l.says() | m.says | m.roles(m.introduction())
+	isAnotherPage := code != "" && said.Has(vocab.Account|vocab.Aside) && !said.Has(action|vocab.Proceed|vocab.Code) &&
+		!strings.Contains(l.url, code)
+	// A link with no token can still be a test's stub, or an invitation for whoever is signed in.
+	needsNoToken := l.path.Has(vocab.Invite) || (l.says()&l.labels).Has(deed) && !strings.Contains(l.url, "forgot")
+	return !l.hasToken() && !needsNoToken || l.isContent || l.isStale || isAnotherPage ||
+		m.warning == inWarning || m.warning == afterWarning && in.informs
+}
+
 // weighTopic asks whether this is the kind of mail that has an action link at all.
 func (m *mail) weighTopic(e *evidence) {
 	e.pro("link: the subject asks for an action", m.asks() && !m.isDiscussion)
-	e.pro("link: the mail may be ignored", m.mayBeIgnored())
-	e.pro("link: a link expires", m.linkExpires)
+	e.pro("link: it expires, or the mail may be ignored", m.linkExpires || m.mayBeIgnored())
 	e.con("link: the mail is not short, and asks nothing",
 		m.length > shortMail && !m.asks() && !m.linkExpires && !m.says.Has(vocab.Disown))
 	e.con("link: the mail is a discussion", m.isDiscussion && !m.says.Has(guard) && !m.linkExpires)
 }
 
-// weighURL asks what the URL says. A token can look like a word, so there need only be room for one.
+// weighURL asks what the URL says.
 func (l *link) weighURL(e *evidence) {
 	words := l.says()
-	e.con("link: no room for a token", !l.hasToken())
 	e.pro("link: has a secret of its own", l.isOwn)
 	e.pro("link: has a credential", l.isOwn && l.isKeyed)
 	e.pro("link: the URL acts, with a secret", l.isOwn && words.Has(action|vocab.Password|vocab.Proceed))
 	e.con("link: the URL names another page", l.namesAnotherPage())
-	e.con("link: an article or a file", l.isContent)
 }
 
 // weighFit asks how l fits the mail that it is in, and the mail's other links.
@@ -73,18 +84,16 @@ func (l *link) weighFit(e *evidence, m *mail, isBulk bool) {
 	e.con("link: in a notice", m.informs && !l.said.Has(vocab.Otherwise) && (!l.verifiesAccount() || m.says.Has(vocab.Password)))
 	e.con("link: in bulk mail", isBulk && !l.verifiesAccount() && !l.isTelling() && !l.isPersonal(m))
 	e.con("link: far into a long mail", m.length > longMail && !isInOpening && (!m.asks() || !own.Has(deed)))
-	e.pro("link: replaces a quoted one", l.isFresh && l.isTelling())
-	e.con("link: quoted, and replaced", l.isStale)
+	e.pro("link: replaces a quoted one", l.isFresh && (l.isTelling() || l.isOwn && m.asks() && l.said.Has(vocab.Click)))
 }
 
 // weighPurpose asks whether anything makes l an action, in a mail that has no code.
 func (l *link) weighPurpose(e *evidence, m *mail) {
 	e.pro("link: label and URL agree", (l.says()&l.labels).Has(deed) && !l.labels.Has(vocab.Aside))
-	e.pro("link: label and subject agree", m.asks() && l.hasToken() && l.labels.Has(vocab.Verify|vocab.Invite) && !l.labels.Has(vocab.Aside|commerce))
 	e.pro("link: an invitation to accept", l.path.Has(vocab.Invite) && m.says.Has(vocab.Invite) && (l.said|l.labels).Has(vocab.Confirm) &&
 		!m.informs && !m.isDiscussion)
 	opensAccount := l.isKeyed && ((m.says | l.says()).Has(vocab.Account|action) || m.about.Has(vocab.Click))
-	if opensAccount || m.asks() || m.mayBeIgnored() || m.linkExpires {
+	if opensAccount || l.givesAccess(m) || m.asks() || m.mayBeIgnored() || m.linkExpires {
 		return
 	}
 	words := l.says() | l.labels | l.said
@@ -97,7 +106,8 @@ func (l *link) weighPurpose(e *evidence, m *mail) {
 func (l *link) weighBesideCode(e *evidence, code string) {
 	hasCode, isToBeClicked := strings.Contains(l.url, code), (l.labels | l.said).Has(vocab.Click)
 	e.pro("link: offered beside the code", (l.isOwn || l.isSole) && (hasCode || isToBeClicked || l.labels.Has(signIn)))
-	e.con("link: not offered beside the code", !hasCode && !isToBeClicked && !(l.says()|l.labels).Has(action))
+	e.con("link: not offered beside the code", !hasCode && !isToBeClicked &&
+		!(l.says()|l.labels).Has(action))
 }
 
 // weighLabel asks what the words that the reader clicks say.
@@ -118,19 +128,15 @@ func (m *mention) weighIntroduction(e *evidence, in *mail, l *link) {
 		around |= m.roles(m.after(m.span, 0))
 	}
 	said := around | m.says
-	e.pro("link: introduced as a link", l.hasToken() && said.Has(vocab.Click))
-	e.pro("link: right after a request to act", l.hasToken() && m.followsRequest(in))
-	e.pro("link: verifies or accepts in so many words", l.hasToken() && !in.sells && !in.isDiscussion && m.spellsOutDeed(intro))
-	e.pro("link: awaited", l.hasToken() && m.isAwaited)
-	e.con("link: introduced as another page", around.Has(vocab.Aside) && !said.Has(action|vocab.Enter) && !l.isTelling())
+	e.pro("link: verifies or accepts in so many words", !in.sells && !in.isDiscussion && m.spellsOutDeed(intro))
+	e.pro("link: awaited", m.isAwaited)
+	e.con("link: introduced as another page", around.Has(vocab.Aside) && !said.Has(action|vocab.Enter) && !l.isTelling() && !l.givesAccess(in))
 	e.con("link: introduced by trade", around.Has(commerce) && !said.Has(vocab.Verify|vocab.Invite))
-	e.con("link: offered in a warning", m.warning == inWarning || m.warning == afterWarning && in.informs)
 	e.con("link: follows a warning", m.warning == afterWarning && !m.isAwaited)
 }
 
 // weighPlace asks how m stands on the page.
 func (m *mention) weighPlace(e *evidence, in *mail, l *link) {
-	e.pro("link: stands out", m.isProminent())
 	e.pro("link: a button", m.button)
 	e.con("link: a logo, or in a menu", !m.says.Has(deed) && (!m.isVisible() && !m.says.Has(vocab.Login) || m.inMenu && !m.button))
 	if in.isUnlisted && l.hasSecret() {

@@ -19,13 +19,15 @@ const (
 
 // Sign-in mail is short, or else comes to the point before a long footer. These count words.
 const (
-	shortMail    = 80
-	longMail     = 250
-	openingWords = 150
+	longestGreeting = 3
+	shortMail       = 80
+	longMail        = 250
+	openingWords    = 150
 )
 
 // A mail is the documents of one message, and what they are about.
 type mail struct {
+	to      []string
 	subject *document
 	bodies  []*document // the HTML first, since that is what a reader sees
 	scanner *vocab.Scanner
@@ -44,14 +46,14 @@ type mail struct {
 	isUnlisted   bool // its language has no word list
 }
 
-func newMail(subject, text string, page htmltext.Page) *mail {
-	const accidental = vocab.Is | vocab.State | vocab.Preposition | vocab.Unit
-	m := &mail{scanner: vocab.Default().NewScanner()}
-	m.subject = newDocument(htmltext.Page{Text: subject}, false, m.scanner)
-	if page.Text != "" || len(page.Anchors) > 0 {
+func newMail(message Message) *mail {
+	const accidental = vocab.Is | vocab.State | vocab.Preposition | vocab.Unit | vocab.Label | vocab.Aside
+	m := &mail{to: message.To, scanner: vocab.Default().NewScanner()}
+	m.subject = newDocument(htmltext.Page{Text: message.Subject}, false, m.scanner)
+	if page := message.Page; page.Text != "" || len(page.Anchors) > 0 {
 		m.bodies = append(m.bodies, newDocument(page, false, m.scanner))
 	}
-	if text != page.Text && hasText(text) {
+	if text := message.Text; text != message.Page.Text && hasText(text) {
 		m.bodies = append(m.bodies, newDocument(htmltext.Page{Text: text}, true, m.scanner))
 	}
 	for _, d := range m.bodies {

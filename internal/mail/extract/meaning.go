@@ -23,25 +23,27 @@ func (d *document) interpret(hits []vocab.Hit, sentence span) []vocab.Hit {
 	return hits
 }
 
-// isInsideToken reports whether a hit is only a part of a domain, an address or a random value, as
-// in "Booking.com" and "PAY4X7". A code may still follow its name with no blank, as in "PIN1234".
+// isInsideToken reports whether a hit is only a part of an address, a domain, a user name or a random
+// value, as in "Booking.com", "signup-test-7" and "PAY4X7". A code may still follow its name with no
+// blank, as in "PIN1234".
 func (d *document) isInsideToken(hit vocab.Hit) bool {
-	const longestWord = 24
-	before, after := d.Text[:hit.Start], d.Text[hit.End:min(len(d.Text), hit.End+longestWord)]
-	if !isAlnum(lastRune(d.Text[:hit.End])) {
+	const longestToken = 64
+	isPart := func(r rune) bool { return isAlnum(r) || strings.ContainsRune("._+@-", r) }
+	word, before, after := d.Text[hit.Start:hit.End], d.Text[max(0, hit.Start-longestToken):hit.Start], d.Text[hit.End:min(len(d.Text), hit.End+longestToken)]
+	if !isAlnum(lastRune(word)) {
 		return false
 	}
-	rest := strings.TrimLeftFunc(after, isLetter)
-	followsDot := strings.HasSuffix(before, ".") && isLower(lastRune(before[:len(before)-1])) && isLower(firstRune(d.Text[hit.Start:]))
-	switch next := firstRune(rest); {
-	case next == '@', strings.HasSuffix(before, "@"), followsDot:
+	head := before[len(strings.TrimRightFunc(before, isPart)):]
+	tail := strings.TrimLeftFunc(after[:len(after)-len(strings.TrimLeftFunc(after, isPart))], isLetter)
+	switch {
+	case strings.Contains(head+tail, "@"),
+		strings.HasSuffix(head, ".") && isLower(lastRune(head[:len(head)-1])) && isLower(firstRune(word)),
+		len(tail) > 2 && tail[0] == '.' && isLower(rune(tail[1])) && isLower(rune(tail[2])):
 		return true
-	case next == '.':
-		return len(rest) > 2 && isLower(rune(rest[1])) && isLower(rune(rest[2]))
-	case isDigit(next):
-		return !hit.Role.Has(vocab.Code) || isLetter(firstRune(strings.TrimLeftFunc(rest, isDigit)))
+	case hasDigit(tail):
+		return !hit.Role.Has(vocab.Code) || strings.ContainsFunc(strings.Split(tail, ".")[0], isLetter)
 	}
-	return isDigit(lastRune(before)) && isLetter(firstRune(d.Text[hit.Start:]))
+	return hasDigit(head) && isLetter(firstRune(word)) && (isDigit(lastRune(head)) || isLetter(firstRune(head)) && lastRune(head) != '.')
 }
 
 // isBrand reports whether a word such as "Trip" is a name, as in "your Trip Planner code" and "your

@@ -79,6 +79,7 @@ func (d *document) writtenMention(url span, link string) mention {
 	if !hasText(d.slice(lead)) {
 		lead = d.before(url, 1)
 	}
+	d.eachProse(lead, func(prose span) { lead = prose }) // what follows the last URL
 	left := d.slice(lead)
 	label := strings.TrimRight(left, " \n([<]:：")
 	gap := left[len(label):]
@@ -146,22 +147,8 @@ func (m *mention) introduction() span {
 	return m.leadIn(1)
 }
 
-// followsRequest reports whether the last few words before m name an action, as in "Accept the
-// invitation:" or "Confirm your address at".
-func (m *mention) followsRequest(in *mail) bool {
-	const farthest = 7 // words
-	if !m.written || m.warning != noWarning {
-		return false
-	}
-	intro := m.introduction()
-	intro.end = max(intro.end, m.end-len(m.url)) // past a label that plain text gives it
-	hit, ok := m.last(action, intro)
-	if !ok || in.sells && hit.Role.Has(vocab.Confirm) {
-		return false
-	}
-	gap := span{hit.End, max(hit.End, intro.end)}
-	return m.words(gap) <= farthest && !strings.ContainsAny(m.slice(gap), "?!.。")
-}
+// ownWords returns the introduction and the label of m.
+func (m *mention) ownWords() string { return m.slice(m.introduction()) + m.label }
 
 // spellsOutDeed reports whether the label of m, or the roles that introduce a written URL, have words
 // such as "verify your email" or "accept the invitation".

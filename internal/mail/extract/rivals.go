@@ -95,7 +95,8 @@ func (s *sighting) isPlausible() bool {
 	switch {
 	case s.wording.presents() && s.shape != word:
 		return true
-	case !hasDigit(s.value), s.start > s.footer, (s.shape == numberedWord || isDate(s.value)) && !s.isAlone:
+	case !hasDigit(s.value), s.start > s.footer, (s.shape == numberedWord || s.couldBeName() && !s.isEmphasised() || isDate(s.value)) && !s.isAlone,
+		isYear(s.value) && !s.isEnglish && !s.isAlone && !s.isEmphasised() && !s.opensMail(s.span) && s.roleBefore(s.span) == 0:
 		return false
 	}
 	return !s.wording.namesOther() && !s.inRow && !s.isPartOfName() && !s.isInSignature()

@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"slices"
+	"sort"
 	"strings"
 	"unicode"
 
@@ -34,19 +36,28 @@ type sighting struct {
 	isSole    bool // it is the only one that nothing explains away
 }
 
-// sightings returns the possible codes of d, in reading order.
-func (d *document) sightings(m *mail) []sighting {
+// sightings returns the possible codes, document by document in reading order.
+func (m *mail) sightings() []sighting {
 	var all []sighting
-	d.eachProse(d.whole(), func(prose span) {
-		d.eachToken(prose, func(t token, inRow bool) {
-			if s := (sighting{document: d, span: t.span, inRow: inRow}); s.examine(t.text, m) {
-				all = append(all, s)
-			}
+	for _, d := range m.documents() {
+		d.eachProse(d.whole(), func(prose span) {
+			d.eachToken(prose, func(t token, inRow bool) {
+				if s := (sighting{document: d, span: t.span, inRow: inRow}); s.examine(t.text, m) {
+					all = append(all, s)
+				}
+			})
 		})
-	})
-	markCrowds(all)
-	markQuoted(all)
-	markLate(all)
+	}
+	names := findNames(m.to, all)
+	all = slices.DeleteFunc(all, func(s sighting) bool { return names[strings.ToLower(s.value)] })
+	for rest := all; len(rest) > 0; {
+		n := sort.Search(len(rest), func(i int) bool { return rest[i].document != rest[0].document })
+		markCrowds(rest[:n])
+		markQuoted(rest[:n])
+		markLate(rest[:n])
+		rest = rest[n:]
+	}
+	markSoleCode(all)
 	return all
 }
 
@@ -66,14 +77,14 @@ func (s *sighting) examine(token string, m *mail) bool {
 	s.left, s.right = s.line(s.span)
 	s.level = s.emphasis(s.span)
 	s.isAlone = !hasText(s.left) && !hasText(s.right) && !s.endsWrappedSentence()
-	if s.isHostOrPort() || s.isQuantity() || s.shape == capitals && s.isShouted() {
+	if s.isHostOrPort() || s.isPartOfDate() || s.isQuantity() || s.shape == capitals && s.isShouted() {
 		return false
 	}
 	s.isEnglish = s.isAmidEnglish(m)
 	if s.shape == word && s.isEnglish && m.length <= shortMail && !couldBeEnglish(s.value) {
 		s.shape = capitals
 	}
-	if s.isInflected() {
+	if s.isInflected() || s.couldBeWord() && m.length > longMail && !m.about.Has(vocab.Code|signIn) {
 		return false
 	}
 	s.leadIn = s.findLeadIn()
@@ -104,9 +115,23 @@ func isForeignLetter(r rune) bool { return isText(r) && !isAlnum(r) }
 // hasWeakNoun reports whether s is called a number, a key or a password, and not a code.
 func (s *sighting) hasWeakNoun() bool { return s.noun != 0 && !s.noun.Has(vocab.Code) }
 
+// looksLikeCode reports whether the looks and the place of s are enough, with no word to go by.
+func (s *sighting) looksLikeCode() bool {
+	isSetOff := s.isAlone || followsColon(s.left) && !hasText(s.right)
+	return s.shape == sixDigits && (isSetOff || strings.Count(s.Text, s.value) == 1) || s.shape == digits && s.isAlone ||
+		isSetOff && !s.couldBeName() && (s.shape == scrambled && hasDigit(s.value) || s.isAlone && s.shape != familiar && strings.Contains(s.value, "-"))
+}
+
+// couldBeName reports whether s could be a user's name, as anything short with small letters can
+// unless it is hexadecimal. Only words that are tied to it closely make such a value a code.
+func (s *sighting) couldBeName() bool {
+	const longestName = 24
+	return len(s.value) <= longestName && strings.ContainsFunc(s.value, isLower) && strings.Trim(s.value, "0123456789abcdef") != ""
+}
+
 // isQuantity reports whether a sign or a unit makes s an amount, or a number of another kind.
 func (s *sighting) isQuantity() bool {
-	if !s.isAlone && (strings.ContainsRune(`+@/\`, lastRune(s.left)) || firstRune(s.right) == '#' ||
+	if !s.isAlone && (strings.ContainsRune(`+/\`, lastRune(s.left)) || firstRune(s.right) == '#' ||
 		lastRune(s.left) == '#' && !s.roleBefore(s.span).Has(vocab.Code|vocab.Is)) {
 		return true
 	}
@@ -165,8 +190,8 @@ func (s *sighting) isInSignature() bool {
 
 // followsSignOff reports whether the line before s could be the name that ends a letter.
 func (s *sighting) followsSignOff() bool {
-	const longestName = 3 // words
-	return s.leadIn.start > 0 && s.level == htmltext.Plain && s.words(s.leadIn) <= longestName &&
+	const longestName = 2 // words
+	return s.isAlone && s.leadIn.start > 0 && s.level == htmltext.Plain && s.words(s.leadIn) <= longestName &&
 		isLetterOrMark(lastRune(strings.TrimSpace(s.slice(s.leadIn))))
 }
 
@@ -200,18 +225,18 @@ func (s *sighting) isInQuotes() bool {
 func (s *sighting) isPointedAt(m *mail) bool {
 	const longestName = 2 // words
 	switch {
-	case len(s.value) > longestPlain, s.isAlone && s.followsSignOff():
+	case len(s.value) > longestPlain, s.followsSignOff():
 		return false
 	case s.standsOut(m):
 		return true
 	case !isNumber(s.value):
 		return false
 	case followsColon(s.slice(s.leadIn)): // unless other words name it, as in "Your badge: 1234"
-		return s.leadIn.start == 0 && s.words(s.leadIn) <= longestName || s.roles(s.leadIn).Has(signIn|vocab.Once|vocab.Secret) ||
+		return s.opensMail(s.leadIn) && s.words(s.leadIn) <= longestName || s.roles(s.leadIn).Has(signIn|vocab.Once|vocab.Secret) ||
 			!s.isEnglish && s.words(s.leadIn) > longestName
 	}
 	isCount := s.roleAfter(s.span).Has(anyCode) // "250000 passwords"
-	return !s.isEnglish && s.roleBefore(s.span).Has(vocab.Is) || s.words(span{0, s.start}) == 0 ||
+	return !s.isEnglish && s.roleBefore(s.span).Has(vocab.Is) || s.opensMail(s.span) && !hasText(s.left) ||
 		s.shape == sixDigits && s.sentence.Has(anyCode|vocab.Once|signIn) && !isCount && !strings.HasPrefix(s.right, ":") ||
 		s.shape == digits && !s.isEnglish && s.sentence.Has(signIn) && m.about.Has(signIn)
 }

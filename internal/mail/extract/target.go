@@ -1,7 +1,9 @@
 package extract
 
 import (
+	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,8 +19,8 @@ type target struct {
 	path    vocab.Role // the roles of the words in its path
 	query   vocab.Role // and in its parameters
 	secrets []string   // the values in it that are surely unguessable, or stand where a secret does
+	slot    string     // a value that could be a token, even if it happens to look like a word
 
-	hasSlot   bool // it has a value that could be a token, even if that happens to look like a word
 	isKeyed   bool // a secret is in a parameter that is named for a credential
 	isTracker bool // it is a click tracker's, whose every link is unguessable
 	isContent bool // it is an article or a file
@@ -42,6 +44,7 @@ func newTarget(link string, scanner *vocab.Scanner) target {
 		t.path = t.rolesOf(subdomain) & vocab.Aside
 	}
 	t.readPath(path)
+	hasSecretPath := t.hasSecret()
 	for param := range strings.FieldsFuncSeq(params, func(r rune) bool { return r == '?' || r == '&' || r == '#' }) {
 		if name, value, ok := strings.Cut(param, "="); ok {
 			t.readParameter(name, value)
@@ -50,13 +53,35 @@ func newTarget(link string, scanner *vocab.Scanner) target {
 		}
 	}
 	t.isTracker = t.hasSecret() && !t.says().Has(action) && !t.isKeyed && isTracker(subdomain, path)
-	t.isContent = t.isContent && !t.isKeyed || isFile(path)
+	isPublic := publicPath.MatchString(path) && !t.says().Has(action|vocab.Password)
+	t.isContent = (t.isContent || isPublic) && !t.isKeyed || isFile(path)
+	if next, ok := t.redirect(params); ok && !hasSecretPath {
+		return newTarget(next, scanner)
+	}
 	return t
+}
+
+// publicPath matches the path of a person or a post, whose id may look like a token.
+var publicPath = regexp.MustCompile(`/(?:[@~]|(?:users?|people|profiles?|members?|posts?|comments?|topics?|threads?|status|projects?)/)[^/]`)
+
+// redirect returns where t leads, if all that it does is to pass the reader on. Its signature
+// shows that the site made the link, and lets nobody in.
+func (t *target) redirect(params string) (next string, ok bool) {
+	query, _ := url.ParseQuery(strings.TrimPrefix(params, "?")) // what can be read will do
+	for _, name := range []string{"url", "u", "to", "target", "redirect", "redirect_to", "redirect_url", "dest", "destination", "next"} {
+		if value := query.Get(name); strings.HasPrefix(value, "/") {
+			next = "https://" + t.route[:strings.IndexByte(t.route, '/')] + value
+		} else if strings.HasPrefix(value, "http") {
+			next = value
+		}
+	}
+	hasCredential := slices.ContainsFunc(slices.Collect(maps.Keys(query)), func(name string) bool { return t.rolesOf(name).Has(anyCode) })
+	return next, next != "" && !t.says().Has(action) && !hasCredential
 }
 
 func (t *target) hasSecret() bool { return len(t.secrets) > 0 }
 
-func (t *target) hasToken() bool { return t.hasSecret() || t.hasSlot }
+func (t *target) hasToken() bool { return t.hasSecret() || t.slot != "" }
 
 // namesAnotherPage reports whether the path has a word such as "help", and nothing outweighs it.
 func (t *target) namesAnotherPage() bool {
@@ -82,7 +107,9 @@ func (t *target) readPath(path string) {
 		default:
 			roles := t.rolesOf(name)
 			t.path |= roles
-			t.hasSlot = roles == 0 && isSlot(segment) // only the last segment counts
+			if t.slot = ""; isSlot(segment) && !t.isWord(segment) && !isSerial(segment) { // only the last segment counts
+				t.slot = segment
+			}
 			t.isContent = t.isContent || isPage && !t.path.Has(action)
 		}
 	}
@@ -115,7 +142,7 @@ func (t *target) readParameter(name, value string) {
 		words := t.rolesOf(value)
 		t.query |= words
 		if words == 0 && (isSlot(value) || len(name) == 1 && len(value) >= shortestCredential) {
-			if t.hasSlot = true; t.says().Has(deed) {
+			if t.slot = value; t.says().Has(deed) {
 				t.secrets = append(t.secrets, value)
 			}
 		}
@@ -132,6 +159,16 @@ func isCampaignParameter(name string) bool {
 		}
 	}
 	return name == "ref"
+}
+
+// isSerial reports whether s is a number short enough to be that of a record.
+func isSerial(s string) bool { return len(s) < longestPlain && isNumber(s) }
+
+// isWord reports whether s starts with a word of the vocabulary, or has one that tells.
+func (t *target) isWord(s string) bool {
+	const longWord = 5 // bytes
+	hits := t.scanner.Scan(nil, s, 0, len(s))
+	return len(hits) > 0 && hits[0].Start == 0 && hits[0].End >= longWord || t.rolesOf(s) != 0
 }
 
 // isSlot reports whether a segment or a value has the length and the alphabet of a token. Small
@@ -169,7 +206,7 @@ func isUUID(s string) bool {
 
 // isCamelCase reports whether s is words run together, as in "resetPassword".
 func isCamelCase(s string) bool {
-	words := 0
+	words, length := 0, len(s)
 	for ; s != ""; words++ {
 		rest := strings.TrimLeftFunc(s[1:], isLower)
 		word := s[:len(s)-len(rest)]
@@ -178,7 +215,7 @@ func isCamelCase(s string) bool {
 		}
 		s = rest
 	}
-	return words > 1
+	return words > 1 && 2*length >= 7*words // in a token, they are shorter
 }
 
 // isTitle reports whether a segment spells the title of an article or a ticket.
@@ -198,7 +235,7 @@ func isTracker(subdomain, path string) bool {
 			return true
 		}
 	}
-	return strings.Contains(path, "/click")
+	return strings.Contains(strings.ToLower(path), "/click")
 }
 
 // cutPageExtension takes ".html" or the like off the name of a page that no program makes.

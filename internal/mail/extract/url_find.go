@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -67,6 +68,9 @@ func bracketedLength(s string) int {
 	return len(url)
 }
 
+// footnote is the "[1]" that Markdown leaves at the end of a URL.
+var footnote = regexp.MustCompile(`\[\d\d?\]$`)
+
 // urlLength measures the rest of a URL in running text.
 func urlLength(s string) int {
 	end, depth := 0, 0
@@ -89,7 +93,7 @@ scan:
 		}
 		end += size
 	}
-	return len(strings.TrimRight(s[:end], ".,:;!?'*([{|"))
+	return len(footnote.ReplaceAllString(strings.TrimRight(s[:end], ".,:;!?'*([{|"), ""))
 }
 
 // foreignLength measures the non-ASCII letters at s[at:], or returns 0 when they are prose that

@@ -97,7 +97,9 @@ func (s *sighting) readLeadIn(leadIn span) (wording, vocab.Role) {
 				return otherCode, 0
 			}
 		case hit.Role.Has(vocab.Number | vocab.Password): // which is what several languages call a code
-			if s.isTiedBy(gap) && !hasDigit(s.slice(gap)) && !s.roles(span{leadIn.start, hit.Start}).Has(vocab.Code) {
+			isPointedAt := isNumber(s.value) || s.isAlone || s.isEmphasised() || followsColon(s.slice(gap)) ||
+				s.roleBefore(s.span).Has(vocab.Is) || s.roles(leadIn).Has(vocab.Enter)
+			if isPointedAt && s.isTiedBy(gap) && !hasDigit(s.slice(gap)) && !s.roles(span{leadIn.start, hit.Start}).Has(vocab.Code) {
 				return namedBefore, hit.Role
 			}
 		case hit.Role.Has(vocab.Label | vocab.Account | commerce):
@@ -118,11 +120,13 @@ func (s *sighting) isTiedBy(gap span) bool {
 		return true
 	case s.shape == word && words > farthestWord:
 		return false
-	case s.roleBefore(s.span).Has(vocab.Is), strings.HasSuffix(between, " = "), s.isEmphasised() && (hasDigit(s.value) || words <= 1):
+	case s.roleBefore(s.span).Has(vocab.Is), strings.HasSuffix(between, " = "), !s.isEnglish && strings.HasSuffix(between, " — "), s.isEmphasised() && (hasDigit(s.value) || words <= 1):
 		return true
+	case words == 0 && !s.isEnglish && !hasDigit(s.value) && !endsClause(s.right) && !s.isAmongOtherScript() && !s.roles(s.leadIn).Has(vocab.Enter):
+		return false // "a wrong CSRF token", in a language that puts the noun first
 	case words == 0:
 		return !strings.ContainsAny(between, ".;?。") && (s.shape != word || s.isAmongOtherScript() || s.isObjectOfEnter())
-	case s.isEnglish, s.shape == word && !s.isAmongOtherScript():
+	case s.isEnglish, s.couldBeName(), s.shape == word && !s.isAmongOtherScript():
 		return false
 	}
 	// Other languages have a verb here that is not listed, and their qualifiers follow the noun.
@@ -213,7 +217,9 @@ func (s *sighting) isSubjectOf(gap span) bool {
 	case s.isEnglish:
 		return hasVerb && !hasComma && (opensClause || isNumber(s.value))
 	case hasVerb || hasComma:
-		return hasVerb
+		return hasVerb && (opensClause || s.shape != word)
+	case s.couldBeName() && !s.isEmphasised() && s.words(gap) > 0:
+		return false
 	case isNumber(s.value), text.Unspaced(firstRune(s.Text[gap.end:])):
 		return !s.followsName()
 	}
@@ -229,14 +235,14 @@ func (s *sighting) isToBeTyped(before, after span) bool {
 		switch words := s.words(gap); {
 		case isPointedAt,
 			words == 0 && (s.shape != word || s.isEmphasised() || s.isEnteredToAct(hit, after)),
-			words == 1 && !s.couldBeWord() && !s.roles(gap).Has(vocab.English) && !s.followsName(),
+			words == 1 && !s.couldBeWord() && !s.couldBeName() && !s.roles(gap).Has(vocab.English) && !s.followsName(),
 			words <= 2 && !s.isEnglish && isNumber(s.value) && endsClause(s.right) && !s.followsName(): // past "on the site"
 			return true
 		}
 	}
 	hit, ok := s.first(vocab.Enter, after)
 	return ok && !s.isEnglish && s.words(span{s.end, hit.Start}) <= 1 && !strings.ContainsAny(s.Text[s.end:hit.Start], commas) &&
-		(!s.couldBeWord() || text.Unspaced(firstRune(s.Text[hit.Start:])))
+		(!s.couldBeWord() && !s.couldBeName() || text.Unspaced(firstRune(s.Text[hit.Start:])))
 }
 
 // isTypedAsCode reports whether what is to be typed is a code, in a mail whose subject does not say so.
@@ -259,6 +265,9 @@ func (s *sighting) followsAction(m *mail, before span) bool {
 	}
 	hit, ok := s.last(verbs, before)
 	isPromised := m.promisesCode() || m.about.Has(signIn) && s.words(before) > longestName && m.hintsAtCode()
+	if s.couldBeName() { // "Sign in as patlee77", "Login: patlee77"
+		return (s.standsOut(m) || s.roleBefore(s.span).Has(vocab.Is)) && followsColon(s.slice(before)) && (ok || isPromised)
+	}
 	return ok && s.words(span{hit.End, s.start}) <= 1 && !s.isAlone ||
 		followsColon(s.slice(before)) && (ok || isPromised)
 }

@@ -13,17 +13,20 @@ import (
 	"github.com/latchkey/latchkey/internal/mail/extract"
 )
 
-// The fit is a support vector machine. It looks for the weights nearest to a common starting value
+// The fit is a support vector machine. It looks for the weights nearest to their starting values
 // with which every right answer leads every wrong one by extract.Margin, and gives way where cases
-// contradict each other. A weight never takes the sign that its feature rules out. All arithmetic
+// contradict each other. It gives way far more readily where the price is no answer than where it
+// is a wrong one: a user who gets none sees why, and one who gets a wrong code does not. A weight never takes the sign that its feature rules out. All arithmetic
 // is on integers, so every machine gets the same table.
 const (
-	unit      = 1000 // sizes are in thousandths of a point
-	start     = 50 * unit
-	give      = 40 // in hundredths: how readily a lead is given up to keep the weights near the start
-	mostCases = 10 // a demand that more cases make counts for no more
-	rounds    = 3
-	passes    = 300
+	unit         = 1000 // sizes are in thousandths of a point
+	startFor     = 50 * unit
+	startAgainst = 200 * unit // a doubt is heavy until a case shows otherwise
+	give         = 500        // in ten-thousandths: how readily a lead is given up to keep the weights near the start
+	wrongCost    = 10         // of a wrong answer, where that of no answer is 1
+	mostCases    = 10         // a demand that more cases make counts for no more
+	rounds       = 3
+	passes       = 500
 )
 
 // A model has the size of each feature's weight, without its sign. A size may be negative while it
@@ -38,6 +41,7 @@ type model struct {
 type demand struct {
 	terms []term
 	lead  int64 // in points, that the terms must add up to
+	cost  int64 // of failing it
 	cases int64 // how many make it
 	pull  int64 // how far it has moved each of their sizes
 }
@@ -63,7 +67,8 @@ func fit(cases []corpus.Case) model {
 	for i, f := range m.features {
 		index[f] = i
 	}
-	m.sizes = slices.Repeat([]int64{start}, len(m.features))
+	m.sizes = make([]int64, len(m.features))
+	m.reset()
 	// The right answer may occur several times, and only its best occurrence has to lead. Which
 	// that is depends on the weights, so each round starts from the choice of the one before.
 	for range rounds {
@@ -119,10 +124,10 @@ func (m model) demandsOf(q corpus.Question) []demand {
 	case right == nil:
 		return nil // no weights can find it
 	default:
-		demands = append(demands, demand{terms: right, lead: extract.Margin + extract.Threshold})
+		demands = append(demands, demand{terms: right, lead: extract.Margin + extract.Threshold, cost: 1})
 	}
 	for _, rival := range rivals {
-		demands = append(demands, demand{terms: difference(right, rival), lead: lead})
+		demands = append(demands, demand{terms: difference(right, rival), lead: lead, cost: wrongCost})
 	}
 	return demands
 }
@@ -172,16 +177,22 @@ func (m model) sum(terms []term) (sum int64) {
 	return sum
 }
 
+func (m model) reset() {
+	for i, f := range m.features {
+		if m.sizes[i] = startFor; f.Against {
+			m.sizes[i] = startAgainst
+		}
+	}
+}
+
 // solve meets the demands by dual coordinate descent: again and again, each pulls on its features'
 // sizes just as much as it needs to.
 func (m model) solve(demands []*demand) {
-	for i := range m.sizes {
-		m.sizes[i] = start
-	}
+	m.reset()
 	for range passes {
 		for _, d := range demands {
-			shortfall, yield := d.lead*unit-m.sum(d.terms), give/d.cases
-			step := max(-d.pull, (100*shortfall-yield*d.pull)/(100*int64(len(d.terms))+yield))
+			shortfall, yield := d.lead*unit-m.sum(d.terms), give/(d.cost*d.cases)
+			step := max(-d.pull, (10_000*shortfall-yield*d.pull)/(10_000*int64(len(d.terms))+yield))
 			d.pull += step
 			for _, t := range d.terms {
 				m.sizes[t.feature] += int64(t.sign) * step

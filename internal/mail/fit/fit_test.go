@@ -14,6 +14,6 @@ import (
 func TestWeightsAreThoseThatTheCorpusGives(t *testing.T) {
 	committed, err := os.ReadFile("../extract/weights.txt")
 	require.NoError(t, err)
-	assert.Equal(t, strings.ReplaceAll(string(committed), "\r\n", "\n"), fit(corpus.Fitted()).table(),
+	assert.Equal(t, strings.ReplaceAll(string(committed), "\r\n", "\n"), fit(corpus.Cases()).table(),
 		"run: go generate ./internal/mail/extract")
 }

@@ -21,7 +21,7 @@ func ReadHeader(raw []byte) mail.Header {
 // one line that is not.
 func readFields(raw []byte) textproto.Header {
 	fields := make([]byte, 0, len(raw)+1)
-	for raw = bytes.TrimPrefix(raw, []byte("\ufeff")); !startsEmpty(raw); {
+	for !startsEmpty(raw) {
 		var field []byte
 		if field, raw = cutField(raw); isField(field) {
 			fields = append(append(fields, bytes.TrimRight(field, " \t\r\n")...), '\n')

@@ -11,7 +11,7 @@ import (
 )
 
 func TestReadHeaderKeepsTheFieldsAroundBadLines(t *testing.T) {
-	raw := "\ufeffto: a@x.example\r\nFrom me Tue Mar  3 14:41:07 2026\r\nno colon\r\n continued: no\r\n" +
+	raw := "to: a@x.example\r\nFrom me Tue Mar  3 14:41:07 2026\r\nno colon\r\n continued: no\r\n" +
 		"Subject : one\r\n\t two\r\n \r\n: nameless\nTO:b@x.example\n\r\nBody: no"
 	assert.Equal(t, mail.Header{"To": {"a@x.example", "b@x.example"}, "Subject": {"one two"}}, mime.ReadHeader([]byte(raw)))
 }

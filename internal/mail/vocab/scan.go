@@ -1,7 +1,6 @@
 package vocab
 
 import (
-	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -25,7 +24,6 @@ type Scanner struct {
 	vocabulary *Vocabulary
 	text       string
 	chars      []char // the text, folded; the last stands for its end
-	skimming   bool
 }
 
 // A char is a folded character, or one blank for a run of blanks and hyphens.
@@ -41,28 +39,7 @@ func (v *Vocabulary) NewScanner() *Scanner { return &Scanner{vocabulary: v} }
 // Scan appends the phrases in text[from:to] to hits. Where phrases overlap, the one that starts
 // first wins, and then the longest, so "postal code" hides "code".
 func (s *Scanner) Scan(hits []Hit, text string, from, to int) []Hit {
-	s.scan(text[from:to], func(start, end int, role Role) {
-		hits = append(hits, Hit{Start: from + start, End: from + end, Role: role})
-	})
-	return hits
-}
-
-// Roles returns the roles of all the phrases in text.
-func (s *Scanner) Roles(text string) (roles Role) {
-	s.scan(text, func(_, _ int, role Role) { roles |= role })
-	return roles
-}
-
-// Skim is a rougher [Scanner.Roles] that is quick on any text. It overlooks the phrases with a
-// "..." and the words that must have their accents.
-func (s *Scanner) Skim(text string) Role {
-	s.skimming = true
-	defer func() { s.skimming = false }()
-	return s.Roles(text)
-}
-
-func (s *Scanner) scan(text string, found func(start, end int, role Role)) {
-	s.fold(text)
+	s.fold(text[from:to])
 	for i := 0; i < len(s.chars)-1; i++ {
 		if s.chars[i].r == ' ' {
 			continue
@@ -72,15 +49,15 @@ func (s *Scanner) scan(text string, found func(start, end int, role Role)) {
 			best = longer(best, s.match(atWordStart, i))
 		}
 		if best.role != 0 {
-			found(int(s.chars[i].start), int(s.chars[best.end].start), best.role)
+			hits = append(hits, Hit{Start: from + int(s.chars[i].start), End: from + int(s.chars[best.end].start), Role: best.role})
 			i = best.end - 1
 		}
 	}
+	return hits
 }
 
 func (s *Scanner) fold(source string) {
-	const usualSentence = 96 // characters
-	chars := slices.Grow(s.chars[:0], usualSentence)
+	chars := s.chars[:0]
 	for i := 0; i < len(source); {
 		r, size := text.Fold(source[i:])
 		c := char{r: r, start: int32(i)}
@@ -122,10 +99,10 @@ func (s *Scanner) match(id nodeID, start int) (best match) {
 		if n.ending != noNode {
 			best = longer(best, s.match(n.ending, s.wordEnd(i)))
 		}
-		if n.skip != noNode && !c.inWord && !s.skimming {
+		if n.skip != noNode && !c.inWord {
 			best = longer(best, match{i, s.matchAhead(n.skip, i)})
 		}
-		id = s.vocabulary.edges.find(id, c.r).to // none for the end of the text
+		id = s.vocabulary.edges[edge{id, c.r}] // none for the end of the text
 	}
 	return best
 }
@@ -135,7 +112,7 @@ func (s *Scanner) hasAccents(start, end int, accents string) bool {
 	if len(written) == end-start { // ASCII
 		return accents == ""
 	}
-	return !s.skimming && accentsOf(written) == accents
+	return accentsOf(written) == accents
 }
 
 // matchAhead returns the roles of the phrases that continue from a node at one of the next words.

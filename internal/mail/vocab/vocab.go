@@ -1,7 +1,7 @@
 // Package vocab finds the words in a mail that say what its numbers and links are for.
 //
 // The words are data: one file a language in the folder "words", in the format that
-// docs/extraction.md describes. All languages are matched at once, since mail often mixes them.
+// CONTRIBUTING.md describes. All languages are matched at once, since mail often mixes them.
 package vocab
 
 import (
@@ -21,7 +21,7 @@ import (
 )
 
 // A Role is a part that a word plays, or a set of them.
-type Role uint32
+type Role uint64
 
 // The roles. A word list names each in lower case.
 const (
@@ -32,6 +32,7 @@ const (
 	Once                         // one-time, security, two-step: said of a one-time code
 	Is                           // joins a name to its value
 	State                        // ready, invalid, below: follows "is", but is no value
+	Spent                        // expired, was used: said of a code that no longer works
 	Verify                       // verify, activate, reset, unlock
 	Invite                       // invitation
 	Login                        // sign in
@@ -59,7 +60,7 @@ const (
 	Neutral                      // any other common word, or a phrase that only looks like one of the above
 )
 
-const roleNames = "code othercode number password once is state verify invite login confirm proceed account " +
+const roleNames = "code othercode number password once is state spent verify invite login confirm proceed account " +
 	"enter click expiry secret ignore disown otherwise refuse aside notice trade promo label preposition unit " +
 	"history legal english neutral"
 
@@ -67,7 +68,7 @@ const roleNames = "code othercode number password once is state verify invite lo
 func (r Role) Has(other Role) bool { return r&other != 0 }
 
 // Count returns how many roles r has.
-func (r Role) Count() int { return bits.OnesCount32(uint32(r)) }
+func (r Role) Count() int { return bits.OnesCount64(uint64(r)) }
 
 //go:embed words/*.txt
 var files embed.FS
@@ -84,7 +85,13 @@ var Default = sync.OnceValue(func() *Vocabulary {
 // A Vocabulary is a set of phrases, each with its roles. It is a trie over folded characters.
 type Vocabulary struct {
 	nodes []node
-	edges edgeTable
+	edges map[edge]nodeID
+}
+
+// An edge leads on from a node with a character.
+type edge struct {
+	from nodeID
+	char rune
 }
 
 // A nodeID is an index into Vocabulary.nodes.
@@ -114,21 +121,16 @@ type phrase struct {
 // Load reads the word lists words/*.txt.
 func Load(fsys fs.FS) (*Vocabulary, error) {
 	names, _ := fs.Glob(fsys, "words/*.txt") // only a bad pattern fails
-	lists, size := make([]string, len(names)), 0
-	for i, name := range names {
+	v := &Vocabulary{nodes: make([]node, anywhere+1), edges: map[edge]nodeID{}}
+	s := v.NewScanner()
+	for _, name := range names {
 		list, err := fs.ReadFile(fsys, name)
 		if err != nil {
 			return nil, err
 		}
-		lists[i] = string(list)
-		size += utf8.RuneCount(list)
-	}
-	v := &Vocabulary{nodes: make([]node, anywhere+1, size/2+int(anywhere)+1), edges: newEdgeTable(size)}
-	s := v.NewScanner()
-	for i, list := range lists {
-		for n, line := range strings.Split(list, "\n") {
+		for n, line := range strings.Split(string(list), "\n") {
 			if err := s.addLine(strings.TrimSpace(line)); err != nil {
-				return nil, fmt.Errorf("%s:%d: %w", names[i], n+1, err)
+				return nil, fmt.Errorf("%s:%d: %w", name, n+1, err)
 			}
 		}
 	}
@@ -183,23 +185,18 @@ func (s *Scanner) add(pattern string, role Role) {
 
 // grow returns the node that r leads to from n, and adds it if it is new.
 func (v *Vocabulary) grow(n nodeID, r rune) nodeID {
-	var next *nodeID
+	e := edge{n, r}
+	if v.edges[e] == noNode {
+		v.edges[e] = nodeID(len(v.nodes))
+		v.nodes = append(v.nodes, node{})
+	}
 	switch r {
 	case '*':
-		next = &v.nodes[n].ending
+		v.nodes[n].ending = v.edges[e]
 	case '…':
-		next = &v.nodes[n].skip
-	default:
-		e := v.edges.find(n, r)
-		e.from, e.char, next = n, r, &e.to
+		v.nodes[n].skip = v.edges[e]
 	}
-	if *next != noNode {
-		return *next
-	}
-	added := nodeID(len(v.nodes))
-	*next = added
-	v.nodes = append(v.nodes, node{})
-	return added
+	return v.edges[e]
 }
 
 // accentsOf returns the accents of a word, without its letters.
@@ -213,32 +210,4 @@ func accentsOf(word string) string {
 		}
 		return -1
 	}, norm.NFD.String(strings.ToLower(word)))
-}
-
-// An edgeTable is a hash table of the trie's edges. A scan looks up about three edges for each
-// character, and spends most of its time there if this is a map.
-type edgeTable []edge
-
-type edge struct {
-	from, to nodeID
-	char     rune
-}
-
-// newEdgeTable returns a table with room for n edges. Its length is a power of two.
-func newEdgeTable(n int) edgeTable {
-	size := 1
-	for size <= n {
-		size *= 2
-	}
-	return make(edgeTable, size)
-}
-
-// find returns the edge for a character, or the empty slot where it belongs.
-func (t edgeTable) find(from nodeID, char rune) *edge {
-	const goldenRatio = 0x9E3779B97F4A7C15
-	for i := (uint64(from)<<21 | uint64(char)) * goldenRatio >> 40; ; i++ {
-		if e := &t[i&uint64(len(t)-1)]; e.from == noNode || e.from == from && e.char == char {
-			return e
-		}
-	}
 }

@@ -17,6 +17,13 @@ func load(list string) (*vocab.Vocabulary, error) {
 	return vocab.Load(fstest.MapFS{"words/xx.txt": {Data: []byte(list)}})
 }
 
+func rolesOf(v *vocab.Vocabulary, text string) (roles vocab.Role) {
+	for _, hit := range v.NewScanner().Scan(nil, text, 0, len(text)) {
+		roles |= hit.Role
+	}
+	return roles
+}
+
 func TestPhrasesMatchAsTheFormatSays(t *testing.T) {
 	words, err := load("# A test\r\ncode: pin, *kode, 码\r\n\r\nverify: verif*, nov* heslo\ncode once: one time key\n" +
 		"disown: if ... not\nneutral: bar kode\nlogin: giriş, всё, تأكيد, یک, it's, λόγος, ţările, código, mã, tac, 코드")
@@ -51,7 +58,7 @@ func TestPhrasesMatchAsTheFormatSays(t *testing.T) {
 		"țările":                   vocab.Login,
 		"if " + strings.Repeat("far ", 20) + "not": 0,
 	} {
-		assert.Equal(t, want, words.NewScanner().Roles(text), text)
+		assert.Equal(t, want, rolesOf(words, text), text)
 	}
 }
 
@@ -82,10 +89,10 @@ func TestEveryBuiltInPhraseIsFound(t *testing.T) {
 			}
 			sample, err := load(roles + ": sample")
 			require.NoError(t, err)
-			want := sample.NewScanner().Roles("sample")
+			want := rolesOf(sample, "sample")
 			for phrase := range strings.SplitSeq(phrases, ",") {
 				text := strings.NewReplacer("*", "", "...", "x").Replace(strings.TrimSpace(phrase))
-				assert.Equal(t, want, vocab.Default().NewScanner().Roles(text)&want, "%s: %s: %s", name, roles, text)
+				assert.Equal(t, want, rolesOf(vocab.Default(), text)&want, "%s: %s: %s", name, roles, text)
 			}
 		}
 	}

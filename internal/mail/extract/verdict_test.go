@@ -1,14 +1,15 @@
-package corpus
+package extract_test
 
 import (
 	"fmt"
 	"strings"
 
+	"github.com/latchkey/latchkey/internal/mail/corpus"
 	"github.com/latchkey/latchkey/internal/mail/extract"
 )
 
-// Winner returns the answer that extraction would give if the features had these weights.
-func (q Question) Winner(weight func(extract.Feature) int) string {
+// winner returns the answer that extraction would give if the features had these weights.
+func winner(q corpus.Question, weight func(extract.Feature) int) string {
 	winner, best := "", extract.Threshold
 	for _, c := range q.Candidates {
 		score := 0
@@ -22,9 +23,9 @@ func (q Question) Winner(weight func(extract.Feature) int) string {
 	return winner
 }
 
-// String lists the features that decided the question: those of the right answer, and of its
+// verdict lists the features that decided the question: those of the right answer, and of its
 // strongest rival.
-func (q Question) String() string {
+func verdict(q corpus.Question) string {
 	var right, rival *extract.Candidate
 	for i := range q.Candidates {
 		c, best := &q.Candidates[i], &rival

@@ -91,7 +91,7 @@ func (s *scanner) scan() (settled int) {
 func (s *scanner) forget() int {
 	n := s.next - lookback
 	if s.list.meaning != nothing {
-		n = min(n, s.list.at)
+		n = min(n, s.list.at-1)
 	}
 	if n < lookback {
 		return 0

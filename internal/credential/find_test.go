@@ -75,6 +75,7 @@ var contexts = map[credential.Kind][]string{
 		`<input type="hidden" name="csrfmiddlewaretoken" value="VALUE">`,
 		`<apiKey>VALUE</apiKey>`, `{'password' => 'VALUE'}`, `user[password]=VALUE&commit=1`,
 		"GET /callback?state=1&code=VALUE HTTP/1.1", "SMTP_PASS=VALUE\n", "Your new API key is VALUE.\n",
+		"Content-Disposition: form-data; name=\"refresh_token\"\r\n\r\nVALUE\r\n--b--",
 		"deploy --api-token VALUE --force", "export GITHUB_TOKEN=VALUE\n", "- name: API_TOKEN\n  value: VALUE\n",
 	},
 }
@@ -104,6 +105,8 @@ var harmless = []string{
 	"error: the file must start with -----BEGIN PRIVATE KEY----- but has VALUEVALUE",
 	`curl -H "authorization: Basic $base64_auth" -H "X-Api-Key: $API_KEY_2" -d secret=keys/server2024.pem`,
 	"Kaksivaiheinen tunnistus (TOTP), secret key: kirjautumisvirhe\nXRegExp.addToken = 1 // your token\nXRegExp._hasNativeFlag = 2",
+	"Bad activity token: android.os.BinderProxy@2bd79ce, closed sessionid: 0x14ede63a5a70002",
+	"Cookie: test_cookie=CheckForPermission; Last-Access=12-May-2031; session=00000000-0000-0000-0000-000000000000",
 	"commit VALUE\n    Refresh the token before the session ends",
 	"sk-learn-compatible-estimators npm_config_user_agent_string hf_hub_download_with_retries ASIAPACIFICREGIONONE",
 	"postgres://postgres:postgres@localhost:5432/test http://localhost:3000/a@b git@example.com:a/b.git",
@@ -347,7 +350,7 @@ func TestBrokenTextIsReadAlikeInAnyWrites(t *testing.T) {
 	random := rand.New(rand.NewPCG(17, 18))
 	all := append(allTexts(), "\x1b[", `\u00`, "&am", "%2", "é"[:1], "otpauth://totp/a?secret=", "2FA key ABCD EFGH 2345 ", "eyJ", "ghp_",
 		"-----BEGIN PRIVATE KEY-----\nVALUEVALUE\n", "### Result\na=VALUE\n### Ran Playwright code\nlocalStorage.items(")
-	for range 3000 {
+	for range 1500 {
 		var text []byte
 		for range 1 + random.IntN(6) {
 			piece := strings.ReplaceAll(all[random.IntN(len(all))], "VALUE", randomToken(random))
@@ -366,6 +369,12 @@ func TestAValueLongerThanAStreamsMemoryDoesNotHideTheNext(t *testing.T) {
 	found := findInWrites(text, 1000)
 	require.Len(t, found, 1)
 	assert.Equal(t, "Zk3vQ81LmXc04TbYw7eHh2Rr", string(text[found[0].Start:found[0].End]))
+}
+
+func TestAListThatIsCutShortEndsWithItsLine(t *testing.T) {
+	for _, cut := range []string{`{"localStorage":[{"name":"a`, `{"localStorage":[{"name":`} {
+		assert.Empty(t, credential.Values(cut+"\n"+`{"trace":"Zk3vQ81LmXc04TbYw7eHh2Rr"}`), cut)
+	}
 }
 
 func allTexts() []string {

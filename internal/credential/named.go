@@ -188,7 +188,7 @@ func (s *scanner) takeCookie(name string, v value) {
 		return
 	}
 	asked := asRandom
-	if meaningOf(name) != nothing {
+	if m := meaningOf(name); m == session || m == token || m == password {
 		asked = asAnything
 	} else if hintsAtLogin(name) {
 		asked = asToken

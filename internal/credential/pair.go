@@ -11,11 +11,12 @@ var (
 	// cookieMembers are what only a cookie has beside its name and value.
 	cookieMembers = strings.Fields("domain httponly samesite")
 
-	memberStarts = setOf("nkdhsNKDHS") // the first letters of all those
-	brackets     = setOf("{}<>")
-	letterChars  = setOf(letters)
-	listSkips    = setOf(alphanumeric + " ,:_-./+=%")
-	memberGaps   = setOf(", \t\r\n\"'")
+	memberStarts   = setOf("nkdhsNKDHS") // the first letters of all those
+	brackets       = setOf("{}<>")
+	letterChars    = setOf(letters)
+	listSkips      = setOf(alphanumeric + " ,:_-./+=%")
+	listLineStarts = setOf(" \t\r\n]}")
+	memberGaps     = setOf(", \t\r\n\"'")
 )
 
 // A reading is what readPair made of an object. Its offsets count from the object's start.
@@ -172,6 +173,10 @@ func (s *scanner) followList(end int) (settled int) {
 	l := &s.list
 	s.isCut, s.inQuery = false, false
 	for l.meaning != nothing && l.at < end {
+		if s.text[l.at-1] == '\n' && !listLineStarts.has(rune(s.text[l.at])) { // the list was cut short
+			l.meaning = nothing
+			break
+		}
 		if listSkips.has(rune(s.text[l.at])) {
 			l.at++
 			continue
@@ -196,21 +201,26 @@ func (s *scanner) followList(end int) (settled int) {
 				l.name = v.text
 			}
 		}
-		switch {
-		case l.open.r != 0 && c.closes(l.open):
-			l.open = char{}
-		case c.r == endOfText, l.open.r != 0 && s.text[c.start] == '\n': // the list was cut short
-			l.meaning = nothing
-		case l.open.r != 0:
-		case quotes.has(c.r):
-			l.open = c
-		case c.r == '[' || c.r == '{':
-			l.depth++
-		case c.r == ']' || c.r == '}':
-			if l.depth--; l.depth == 0 {
-				l.meaning = nothing
-			}
-		}
+		l.step(c, c.r == endOfText || s.text[c.start] == '\n')
 	}
 	return len(s.text)
+}
+
+// step follows the quotes and brackets of the list over one character.
+func (l *list) step(c char, endsLine bool) {
+	switch {
+	case l.open.r != 0 && c.closes(l.open):
+		l.open = char{}
+	case l.open.r != 0 && endsLine: // it was cut inside a string
+		l.meaning = nothing
+	case l.open.r != 0:
+	case quotes.has(c.r):
+		l.open = c
+	case c.r == '[' || c.r == '{':
+		l.depth++
+	case c.r == ']' || c.r == '}':
+		if l.depth--; l.depth == 0 {
+			l.meaning = nothing
+		}
+	}
 }

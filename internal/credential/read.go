@@ -273,6 +273,8 @@ func (s *scanner) afterName(c char) (first char, ok bool) {
 	case c.r == ',' && isQuoted:
 		first = s.skip(c.end, blanks)
 		return first, quotes.has(first.r)
+	case c.r == '\r' && isQuoted && s.charAt(s.charAt(c.end).end).r == '\r': // a part of a multipart form
+		return s.skip(c.end, spaces), true
 	case c.r != ':' && c.r != '=':
 		return c, false
 	}

@@ -22,13 +22,17 @@ const (
 
 // triggerWords has the words, of three bytes or more, at which each rule starts.
 var triggerWords = map[rule][]string{
-	inName: {"cookie", "auth", "token", "secret", "passw", "passp", "_pass", "-pass", "pwd", "key", "session", "sessid", "sid", "jwt", "csrf", "xsrf",
-		"credential", "signature", "storage", "indexeddb", "code=", "sig=", "ticket="},
+	inName: {
+		"cookie", "auth", "token", "secret", "passw", "passp", "_pass", "-pass", "pwd", "key", "session", "sessid", "sid", "jwt", "csrf", "xsrf",
+		"credential", "signature", "storage", "indexeddb", "code=", "sig=", "ticket=",
+	},
 	pairValue: {"value"},
 	bearer:    {"bearer "},
 	keyURI:    {"otpauth"},
-	nearToken: {"api key", "api token", "api secret", "access key", "access token", "secret key", "client secret", "signing secret",
-		"app password", "new key", "new token", "new secret", "your key", "your token", "this key", "this token", "auth token"},
+	nearToken: {
+		"api key", "api token", "api secret", "access key", "access token", "secret key", "client secret", "signing secret",
+		"app password", "new key", "new token", "new secret", "your key", "your token", "this key", "this token", "auth token",
+	},
 	nearSetupKey: authenticatorWords,
 	urlPassword:  {"://"},
 	listedCookie: {" (domain: "},

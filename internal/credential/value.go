@@ -25,8 +25,9 @@ const (
 
 var (
 	// ordinary matches values that stand in a run's output for other reasons: a path, a date, a time
-	// stamp, or what a manual or a template writes in place of a value.
+	// stamp, a number in hexadecimal, the name of a class, or what a manual writes in place of a value.
 	ordinary = regexp.MustCompile(`^(?:(?:~|\.\.?)?/(?:[a-z][a-z0-9_.-]+|Users)(?:/|$|\?)|[A-Za-z]:\\|\d{4}-\d\d-\d\d(?:$|[T ])|\d{1,13}(?:\.\d+)?$|` +
+		`\d\d?-[A-Z][a-z]{2}-\d{4}$|0x[0-9a-f]{1,16}$|(?:com|org|net|io|android|java)\.[a-z]+\.|` +
 		`\$(?:[A-Z_][A-Z0-9_]*|[a-z0-9]+_[a-z0-9_]+)$|\$\(|%[A-Z_]+%$|<.*>$|\[.*\]$|(?i:your)[_ -])`)
 	// location matches a host and port, an IP or email address, or a file's name.
 	location = regexp.MustCompile(`^(?:(?:localhost|[a-z0-9-]+(?:\.[a-z0-9-]+)+):\d+|\d+(?:\.\d+){3}|[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,}|` +
@@ -74,7 +75,7 @@ func (s *scanner) take(kind Kind, v value, asked standard) int {
 
 func meets(text string, asked standard) bool {
 	const long = 16
-	if len(text) < shortest || strings.Trim(text, text[:1]) == "" {
+	if len(text) < shortest || strings.Trim(text, text[:1]+"-") == "" {
 		return false
 	}
 	var letterCount, digitCount, signCount, blankCount int
@@ -123,7 +124,7 @@ func isRandom(text string) bool {
 	for part := range alphanumericParts(text) {
 		n := countSwitches(part)
 		switch {
-		case len(part) < long:
+		case len(part) < long, 2*strings.Count(part, "0") > len(part):
 		case !strings.ContainsAny(part, letters), strings.ContainsAny(part, digits) && !isPronounceable(strings.Trim(part, digits)):
 			return true
 		case n == 0 && (part == strings.ToLower(part) || part == strings.ToUpper(part)):

@@ -93,9 +93,6 @@ func readFile[T any](path string, read func(io.Reader) (T, error)) (result T, er
 	return read(file)
 }
 
-// decoded reads text that may start with a byte order mark, as Windows programs write it.
-func decoded(r io.Reader) io.Reader { return settings.Decoded(r) }
-
 // readValue asks for a secret on a terminal. Otherwise it reads up to limit bytes of standard input,
 // without the last line end that an editor or echo adds.
 func readValue(prompt string, limit int) (string, error) {

@@ -72,7 +72,8 @@ func (c *totpCommand) Run(ctx context.Context, s *session) error {
 		deadline := time.Now().Add(time.Duration(c.Wait))
 		opts = append(opts, totp.WithLedger(&patientLedger{Ledger: ledger, command: c, session: s, key: key, deadline: deadline}))
 	}
-	if left := c.timeLeft(key); left < time.Duration(c.Code.MinValidity) {
+	period := key.At(time.Unix(0, 0)).ValidFor
+	if left, margin := c.timeLeft(key), time.Duration(c.Code.MinValidity); left < margin && margin < period {
 		s.say(fmt.Sprintf("waiting %v for the next 2FA code, since this one is about to expire", left.Round(100*time.Millisecond)))
 	}
 

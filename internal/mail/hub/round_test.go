@@ -64,22 +64,6 @@ func TestPaceSuitsTheServer(t *testing.T) {
 	}
 }
 
-func TestNearServerKeepsItsPaceAfterASlowStart(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		start := time.Now()
-		p := new(imaptest.Proxy)
-		p.Answer = func(string) string {
-			if time.Since(start) < 35*time.Millisecond {
-				time.Sleep(10 * time.Millisecond)
-			}
-			return ""
-		}
-		imaptest.Await(t.Context(), p.Inbox(b), inbox.Query{})
-		time.Sleep(2 * time.Second)
-		assert.Greater(t, len(p.Sent("NOOP")), 15)
-	})
-}
-
 func TestNewCallersAndOthersMailDoNotQuickenThePace(t *testing.T) {
 	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
 		p := &imaptest.Proxy{Link: &imaptest.Link{RoundTrip: 20 * time.Millisecond}}

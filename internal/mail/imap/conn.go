@@ -59,16 +59,21 @@ type conn struct {
 
 // heard is what the server has said besides its answers.
 type heard struct {
-	count    uint32 // messages in the open folder
-	expunged uint32 // messages deleted from it since it was opened
+	tally
 	limit    int    // the most messages that one command may name; 0 for no limit
 	cutShort bool   // the last command ran into that limit
 	farewell string // the text of a BYE
 	cut      bool   // the transport has failed
 }
 
-// total returns how many messages the open folder has held. Unlike count, it never falls.
-func (h heard) total() uint32 { return h.count + h.expunged }
+// A tally is the size of the open folder.
+type tally struct {
+	count    uint32 // messages in it
+	expunged uint32 // messages deleted from it since it was opened
+}
+
+// total returns how many messages the folder has held. Unlike count, it never falls.
+func (t tally) total() uint32 { return t.count + t.expunged }
 
 func (c *conn) hear(change func(*heard)) heard {
 	c.mu.Lock()
@@ -240,7 +245,7 @@ func (c *conn) examine(f *folder) (data *imap.SelectData, err error) {
 			c.introduced = true
 			c.client.ID(&imap.IDData{Name: "latchkey"}) // a refusal harms nothing
 		}
-		c.hear(func(h *heard) { h.count, h.expunged = 0, 0 })
+		c.hear(func(h *heard) { h.tally = tally{} })
 		data, err = c.client.Select(f.name, &imap.SelectOptions{ReadOnly: true}).Wait()
 		return err
 	})

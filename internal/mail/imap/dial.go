@@ -47,7 +47,8 @@ func dial(ctx context.Context, s *Source) (*conn, error) {
 	return c, nil
 }
 
-// A timedSocket notes how long the server's first byte took.
+// A timedSocket notes how long the server's first byte took, which stands for the round trip until a
+// command has been answered.
 type timedSocket struct {
 	net.Conn
 	source  *Source
@@ -57,7 +58,7 @@ type timedSocket struct {
 func (t *timedSocket) Read(p []byte) (int, error) {
 	n, err := t.Conn.Read(p)
 	if n > 0 && !t.dialled.IsZero() {
-		t.source.firstContact.Store(int64(time.Since(t.dialled)))
+		t.source.stopwatch.Record(time.Since(t.dialled))
 		t.dialled = time.Time{}
 	}
 	return n, err

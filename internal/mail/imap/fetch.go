@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
@@ -25,10 +24,7 @@ const (
 	smallMessage = 256 << 10 // up to this size a message is cheaper to fetch whole than in parts
 	maxPrefix    = 1 << 20   // the most that is fetched of a message in one piece
 	maxSection   = 8 << 20   // and of its text parts
-
-	// A batch of texts should take about this long, or a few round trips, since other callers wait for it.
-	batchTime     = 250 * time.Millisecond
-	largestBudget = 4 << 20
+	batchBytes   = 512 << 10 // of small messages in one command, for which other callers have to wait
 )
 
 // An answer is what the server said of one message.
@@ -133,7 +129,8 @@ func (f *folder) Fetch(ctx context.Context, part source.Part, mails []source.Ite
 		mails = mails[:1]
 		err = f.fetchLarge(c, &mails[0])
 	default:
-		mails, err = f.fetchSmall(c, mails)
+		mails = smallBatch(mails)
+		err = fetchPrefixes(c, mails)
 	}
 	return f.explainMissing(c, mails, err)
 }
@@ -232,22 +229,15 @@ func (f *folder) fetchHeaders(c *conn, mails []source.Item) (err error) {
 	return err
 }
 
-// fetchSmall fetches the leading small messages whole, within a budget of bytes that follows the
-// speed of the link.
-func (f *folder) fetchSmall(c *conn, mails []source.Item) ([]source.Item, error) {
-	n, total := 1, mails[0].Size
-	for ; n < len(mails) && mails[n].Size <= smallMessage && total+mails[n].Size <= f.textBudget; n++ {
-		total += mails[n].Size
+// smallBatch returns the leading small messages, as many as one command should fetch.
+func smallBatch(mails []source.Item) []source.Item {
+	var total int64
+	for n, m := range mails {
+		if total += m.Size; m.Size > smallMessage || total > batchBytes {
+			return mails[:n]
+		}
 	}
-	start := time.Now()
-	err := fetchPrefixes(c, mails[:n])
-	switch took, aim := time.Since(start), max(batchTime, 3*f.source.stopwatch.RoundTrip()); {
-	case took > 2*aim:
-		f.textBudget = max(f.textBudget/2, eagerText)
-	case took < aim && total > f.textBudget/2:
-		f.textBudget = min(2*f.textBudget, largestBudget)
-	}
-	return mails[:n], err
+	return mails
 }
 
 // fetchPrefixes fetches messages whole, or their first megabyte.

@@ -55,11 +55,6 @@ const (
 	quickestPoll  = 2 * time.Second        // one that does not is asked every 20 round trips,
 	slowestPoll   = 5 * time.Second        // within these bounds
 
-	// A busy machine makes a near server look far. So a private one that answers within doubtfulRoundTrip
-	// is timed again, with up to mostProbes trivial commands, before it gets the slow pace.
-	doubtfulRoundTrip = 50 * time.Millisecond
-	mostProbes        = 5
-
 	throttledFactor = 3 // how much slower the pace is once the server has said THROTTLED
 	throttledFor    = 10 * time.Minute
 
@@ -75,17 +70,15 @@ type Source struct {
 	conn     *conn         // the last one; nil before the first and after Release
 	patience time.Duration // see firstPatience
 	idleCuts int           // connections in a row that ended as IDLE began
-	probes   int           // sent since the server last looked near
 	news     chan struct{}
 
 	// What has been learnt of the server. Any goroutine may use these.
-	answered     atomic.Bool // it has greeted in IMAP, so host and port are right
-	private      atomic.Bool
-	offersIdle   atomic.Bool
-	idleFailed   moment
-	throttled    moment
-	firstContact atomic.Int64 // how long its first byte took, which stands for the round trip at first
-	stopwatch    source.Stopwatch
+	answered   atomic.Bool // it has greeted in IMAP, so host and port are right
+	private    atomic.Bool
+	offersIdle atomic.Bool
+	idleFailed moment
+	throttled  moment
+	stopwatch  source.Stopwatch
 }
 
 // A moment is when something last happened.
@@ -147,9 +140,6 @@ func (s *Source) isFar() bool { return s.stopwatch.RoundTrip() >= nearRoundTrip 
 // Link implements [source.Source].
 func (s *Source) Link() source.Link {
 	link := source.Link{RoundTrip: s.stopwatch.RoundTrip(), News: s.news, Frugal: true}
-	if link.RoundTrip == 0 {
-		link.RoundTrip = time.Duration(s.firstContact.Load())
-	}
 	throttled := s.throttled.within(throttledFor)
 	switch {
 	case s.private.Load() && !s.isFar() && !throttled:
@@ -171,9 +161,6 @@ func (s *Source) Listen(ctx context.Context) error {
 	if err != nil || c.state == idling || !s.canIdle() {
 		return err
 	}
-	if err := s.probe(c); err != nil {
-		return err
-	}
 	err = c.startIdle()
 	switch {
 	case err == nil:
@@ -186,23 +173,6 @@ func (s *Source) Listen(ctx context.Context) error {
 		s.noteIdleCut()
 	}
 	return err
-}
-
-// probe times a private server that looks far, and may not be.
-func (s *Source) probe(c *conn) error {
-	for s.isFar() && s.probes < mostProbes && s.private.Load() && !s.throttled.within(throttledFor) {
-		s.probes++
-		if err := c.noop(); err != nil {
-			return err
-		}
-		if s.stopwatch.RoundTrip() > doubtfulRoundTrip {
-			s.probes = mostProbes
-		}
-	}
-	if !s.isFar() {
-		s.probes = 0
-	}
-	return nil
 }
 
 // noteIdleCut counts a connection that ended as IDLE began. One may be chance. Two show that IDLE

@@ -196,8 +196,7 @@ func (fs filters) window() hub.Window {
 func (fs filters) in(window hub.Window) hub.Filter {
 	all := hub.Filter{Window: window, Accept: func(m *hub.Mail) bool { return fs.passHeader(m) && fs.passMarks(m) }}
 	for _, f := range fs {
-		all.To = append(all.To, f.to, hub.NewPhrase(f.recipient))
-		all.From, all.Subject = append(all.From, f.from), append(all.Subject, f.subject)
+		all.Recipient = cmp.Or(all.Recipient, hub.NewPhrase(f.recipient))
 	}
 	return all
 }

@@ -1,23 +1,23 @@
 package hub
 
 import (
-	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
 const (
-	// mostTries is how many failures in a row a caller who cannot wait sits through, and hurriedDelay
-	// is the longest pause between them.
+	// mostTries is how many failures in a row a hurried waiter sits through, and hurriedDelay is the
+	// longest pause between them.
 	mostTries    = 5
 	hurriedDelay = 200 * time.Millisecond
 
-	// A source has recovered once it has worked for this long, or has given this many new headers (a
-	// text counts as all of them). Less would let a lasting failure start its count over and over.
-	recoveryTime = 6 * time.Second
-	realProgress = 8
+	// A source has recovered once it has worked for this long, or has listed or read this many mails; one
+	// text is enough too. With less, a lasting failure would start its count over and over.
+	recoveryTime   = 6 * time.Second
+	enoughProgress = 8
 
 	// refusalDelay gathers the callers that come just after a refused login into one new attempt, so
 	// that parallel tests with a wrong password do not lock the account.
@@ -26,33 +26,29 @@ const (
 
 // backoff is what the hub knows of its recent failures.
 type backoff struct {
-	failures    int // in a row
-	costly      int // of those, how many make the next try dear
-	failedAt    time.Time
-	retryAt     time.Time
-	lastErr     error
-	workedAt    time.Time // when a round first worked after the last failure
-	gains       int       // since the last failure; see realProgress
-	hasSuspects bool      // some mail has failed on its own
+	failures int // in a row
+	costly   int // of those, how many cost a login or annoyed a busy server
+	failedAt time.Time
+	retryAt  time.Time
+	fault    error // the last failure, until the hub has caught up with its work; nil if it was a suspect's
 
-	quietUntil time.Time // not even a hurried caller gets a try before this
+	workedAt time.Time // when a call first worked after the last failure
+	progress int       // since the last failure; see enoughProgress
+
+	quietUntil time.Time // not even a hurried waiter gets a try before this
 	quietFor   error     // what a busy server said as it asked for that
 }
 
-func (b *backoff) reset() {
-	*b = backoff{hasSuspects: b.hasSuspects, quietUntil: b.quietUntil, quietFor: b.quietFor}
-}
+func (b *backoff) reset() { *b = backoff{quietUntil: b.quietUntil, quietFor: b.quietFor} }
 
-func (b *backoff) noteSuccess() { b.workedAt = cmp.Or(b.workedAt, time.Now()) }
-
-func (b *backoff) noteGains(n int) {
-	if b.gains += n; b.gains >= realProgress {
+func (b *backoff) noteProgress(mails int) {
+	if b.progress += mails; b.progress >= enoughProgress {
 		b.reset()
 	}
 }
 
-// next returns when to try again.
-func (b *backoff) next(hurried bool) time.Time {
+// nextTry returns when to try again.
+func (b *backoff) nextTry(hurried bool) time.Time {
 	if soon := b.failedAt.Add(hurriedDelay); hurried && soon.Before(b.retryAt) {
 		return soon
 	}
@@ -78,102 +74,93 @@ func (h *Hub) delay(n int, e source.Error) time.Duration {
 	return min(100*time.Millisecond<<min(n-2, 8), longest)
 }
 
-// fail decides who hears of a failed round, and when to try again.
-func (h *Hub) fail(err error) {
-	b, now := &h.backoff, time.Now()
-	suspect, ofSuspect := errors.AsType[suspectError](err)
-	if !ofSuspect && !b.workedAt.IsZero() && now.Sub(b.workedAt) >= recoveryTime {
+// fail decides who hears of a failed call, and when to try again.
+func (h *Hub) fail(c call, began time.Time, err error) {
+	b, e, now := &h.backoff, source.Details(err), time.Now()
+	if e.RetryAfter > 0 {
+		b.quietUntil, b.quietFor = now.Add(e.RetryAfter), err
+	}
+	ofSuspect := c.need == needsRetry // so it says nothing of the source as a whole
+	if !ofSuspect || e.CostsLogin {
+		h.stale, h.turn = true, needsLook
+	}
+
+	// What only serves to explain a wait in vain gets one try, and its failure is nobody else's.
+	isNeeded := func(w *Waiter) bool { return w.goal < surveyMain && (w.index == nil || w.index != h.spam) }
+	if len(c.waiters) > 0 && !slices.ContainsFunc(c.waiters, isNeeded) {
+		for _, w := range c.waiters {
+			w.end(err)
+		}
+		return
+	}
+
+	if !ofSuspect && !b.workedAt.IsZero() && began.Sub(b.workedAt) >= recoveryTime {
 		b.reset()
 	}
-	e := source.Details(err)
 	b.failures++
 	n := b.failures
 	if isCostly(e) {
 		b.costly++
 		n = b.costly
 	}
-	b.failedAt, b.retryAt, b.lastErr, b.workedAt, b.gains = now, now.Add(h.delay(n, e)), err, time.Time{}, 0
+	b.failedAt, b.retryAt, b.fault, b.workedAt, b.progress = now, now.Add(h.delay(n, e)), err, time.Time{}, 0
 	if ofSuspect {
-		err = suspect.error
-	}
-	h.fault = err
-	if !ofSuspect || e.CostsLogin {
-		h.looks.ask(source.Fresh)
+		b.fault = nil
 	}
 
+	// A server that says it is busy may mean only one mail of a batch, which the next tries will single out.
+	ofBatch := c.need == needsHeader || c.need == needsPresence || c.need == needsText
+	mayPassSoon := e.Fault == source.Passing || e.Fault == source.Busy && ofBatch && !e.CostsLogin
 	switch {
-	case e.RetryAfter > 0:
-		b.quietUntil, b.quietFor = now.Add(e.RetryAfter), err
+	case e.RetryAfter > 0: // see holdBack
 	case e.Fault == source.Permanent:
 		if errors.Is(err, source.ErrLogin) {
 			b.quietUntil, b.quietFor = now.Add(refusalDelay), nil
 		}
-		h.giveUp(h.waiters, err)
+		h.giveUp(err, func(*Waiter) bool { return true })
 	case e.Fault == source.Missing: // those who have seen the folder wait for it to be made again
-		h.giveUp(h.joining, err)
-		h.giveUp(h.overdue, err)
-	case !isWorthHurrying(err) || b.failures >= mostTries:
+		h.giveUp(err, func(w *Waiter) bool { return w.hurried || w.index == nil })
+	case !mayPassSoon || b.failures >= mostTries:
 		h.giveUpHurried()
 	}
 }
 
-// isWorthHurrying reports whether a caller who cannot wait should get another try. A server that says
-// it is busy may mean only one mail of a batch, which the next tries will single out.
-func isWorthHurrying(err error) bool {
-	e := source.Details(err)
-	_, ofBatch := errors.AsType[batchError](err)
-	return e.Fault == source.Passing || e.Fault == source.Busy && ofBatch && !e.CostsLogin
-}
-
-// giveUp passes err to some waiters, and to everyone with an errand.
-func (h *Hub) giveUp(waiters set[*Waiter], err error) {
-	for w := range waiters {
-		w.fail(cmp.Or(w.stuck(), err))
-	}
-	for e := range h.errands {
-		h.finish(e, err)
-	}
-}
-
-// giveUpHurried passes the last failure to the callers who cannot wait. The failure of a suspect is
-// news only to those that it holds up.
-func (h *Hub) giveUpHurried() {
-	if _, ofSuspect := errors.AsType[suspectError](h.backoff.lastErr); !ofSuspect {
-		h.giveUp(h.overdue, h.backoff.lastErr)
-		return
-	}
-	for w := range h.overdue {
-		if err := w.stuck(); err != nil {
-			w.fail(err)
+// giveUp ends some waiters with err. It spares those whose callers have a mail, and may need nothing more.
+func (h *Hub) giveUp(err error, on func(*Waiter) bool) {
+	for w := range h.waiters {
+		if w.state != served && on(w) {
+			w.giveUp(err)
 		}
 	}
 }
 
-// holdBack waits out a back-off. It reports false if a round may begin now.
-func (h *Hub) holdBack() bool {
-	b, now := &h.backoff, time.Now()
-	if b.costly >= mostTries && b.workedAt.IsZero() && now.Sub(b.failedAt) < recoveryTime {
+// giveUpHurried passes the last failure to the waiters who cannot wait. That of a suspect is news only
+// to those that it holds up.
+func (h *Hub) giveUpHurried() {
+	fault := h.backoff.fault
+	h.giveUp(fault, func(w *Waiter) bool { return w.hurried && (fault != nil || w.stuck() != nil) })
+}
+
+// holdBack returns when the source may be called again, and gives up on the waiters who cannot wait for that.
+func (h *Hub) holdBack() (until time.Time) {
+	b := &h.backoff
+	if b.costly >= mostTries && b.workedAt.IsZero() && time.Since(b.failedAt) < recoveryTime {
 		h.giveUpHurried() // or each of many callers would spend a login on its last look
 	}
-	until := b.next(len(h.overdue)+len(h.errands) > 0)
-	if _, ofSuspect := errors.AsType[suspectError](b.lastErr); ofSuspect {
-		until = now // only the suspects wait
-	}
-	if now.Before(b.quietUntil) {
-		until = b.quietUntil
+	switch {
+	case time.Now().Before(b.quietUntil):
 		if b.quietFor != nil {
-			doomed := set[*Waiter]{}
-			for w := range h.waiters {
-				if w.deadline.Before(until) {
-					doomed.add(w)
-				}
-			}
-			h.fault = b.quietFor
-			h.giveUp(doomed, b.quietFor)
+			b.fault = b.quietFor
+			h.giveUp(b.fault, func(w *Waiter) bool { return w.deadline.Before(b.quietUntil) })
+		}
+		return b.quietUntil
+	case b.fault == nil: // a suspect has a schedule of its own
+		return time.Time{}
+	}
+	for w := range h.waiters {
+		if w.hurried {
+			return b.nextTry(true)
 		}
 	}
-	if h.callers() > 0 && now.Before(until) {
-		h.sleep(until.Sub(now), nil)
-	}
-	return h.callers() == 0 || now.Before(until)
+	return b.nextTry(false)
 }

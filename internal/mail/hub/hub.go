@@ -1,16 +1,14 @@
 // Package hub lets any number of callers wait for mail from one source. It knows no protocol.
 //
-// One goroutine owns the source. Callers leave their demands with the [Hub], and it serves them all
-// together, in rounds:
+// Each caller is a [Waiter], whose state says what it lacks. One goroutine owns the source, and repeats
+// three steps:
 //
-//  1. It asks the source what is new, if a caller needs that, mail was announced or a look is due.
-//  2. It fetches a batch of the headers that some caller's window needs, newest first and each once.
-//  3. It fetches a batch of the texts of the mails whose headers have passed a caller's filter.
-//  4. It wakes the callers who can go on.
+//  1. Plan: choose one call of the source, which serves all the waiters that lack the same thing.
+//  2. Make that call.
+//  3. Record its result in the index, and work out the state of every waiter again.
 //
-// A round that fails is repeated after a back-off. What has been learnt outlives the failure, and a
-// caller is never given a mail while a newer one that may match is unread. Whatever is slow or unsafe,
-// such as parsing or a user's own filter, is left to the caller's goroutine.
+// A failed call is repeated after a back-off, and what has been learnt outlives the failure. Whatever is
+// slow or unsafe, such as parsing or a user's own filter, is left to the caller's goroutine.
 package hub
 
 import (
@@ -47,43 +45,35 @@ type Hub struct {
 	end     context.CancelFunc
 	start   sync.Once
 	stopped chan struct{}
-	wake    chan struct{} // holds a token while a change of demand has not been seen
+	wake    chan struct{} // holds a token if a waiter has changed since the last plan
 
-	// mu guards the rest, and every Waiter and index. The hub's goroutine holds it at all times, except
-	// while it sleeps or calls the source.
+	// mu guards the rest, and every Waiter and index. It is never held while the source is called.
 	mu         sync.Mutex
-	main, spam *index // nil until the first look
+	waiters    map[*Waiter]bool // those that have not ended
+	main, spam *index           // nil until the first look
 	cache      cache
+	backoff    backoff
+	pace       pace
 
-	waiters  set[*Waiter] // all of them; the next four are subsets
-	joining  set[*Waiter] // not yet attached to an index
-	watching set[*Waiter] // attached to the main one, and told of new mail
-	needy    set[*Waiter] // unable to go on until the hub has done something
-	overdue  set[*Waiter] // past their deadline
-	errands  set[*errand]
-
-	reach       reach // around the windows of the waiters, and perhaps of some that have left
-	reachLately reach // around all the windows since the indexes were pruned
-	prunedAt    time.Time
-
-	looks   looks
-	backoff backoff
-	fault   error // why the last round failed; nil after one that did not
+	calls       tick      // how many have been planned
+	turn        state     // the need that is served next, if any waiter has it
+	stale       bool      // a call has failed since the last look, so mail may have come unseen
+	listening   bool      // the last call asked the source to announce mail
+	spamSought  tick      // when the spam folder was last looked for
+	prunedAt    time.Time // the indexes
+	deliveredAt time.Time // when a waiter was last given a mail
 }
 
-type set[T comparable] map[T]struct{}
-
-func (s set[T]) add(member T) { s[member] = struct{}{} }
+// A tick is the number of a call of the source, or the number of the last one that had begun when
+// something else happened. So a call with a higher tick began after that event.
+type tick int
 
 // New returns a Hub that looks for mail at the given interval or, if that is 0, at the source's own
 // pace. Prepare must be quick: it should leave the parsing to whoever needs the result.
 func New(src source.Source, interval time.Duration, prepare func(*Mail, source.Body) Content) *Hub {
 	h := &Hub{
-		source: src, interval: max(interval, 0), prepare: prepare,
-		stopped: make(chan struct{}), wake: make(chan struct{}, 1),
-		waiters: set[*Waiter]{}, joining: set[*Waiter]{}, watching: set[*Waiter]{}, needy: set[*Waiter]{}, overdue: set[*Waiter]{},
-		errands: set[*errand]{},
-		reach:   nothing(), reachLately: nothing(),
+		source: src, interval: interval, prepare: prepare,
+		stopped: make(chan struct{}), wake: make(chan struct{}, 1), waiters: map[*Waiter]bool{},
 	}
 	h.life, h.end = context.WithCancel(context.Background())
 	return h
@@ -102,29 +92,64 @@ func (h *Hub) Close() {
 // RoundTrip returns how long the source takes to answer, or 0 if it never has.
 func (h *Hub) RoundTrip() time.Duration { return h.source.Link().RoundTrip }
 
-func (h *Hub) callers() int { return len(h.waiters) + len(h.errands) }
-
-// welcome is called with the lock held, just before a caller adds its demand. The first caller after
-// a rest starts afresh: what went wrong before may have been mended.
-func (h *Hub) welcome() {
-	if h.callers() == 0 {
-		h.fault = nil
-		h.backoff.reset()
+// link returns the source's advice, unless the user has fixed the pace.
+func (h *Hub) link() source.Link {
+	link := h.source.Link()
+	if h.interval > 0 {
+		link.Interval, link.Frugal = h.interval, false
 	}
-	h.start.Do(func() { go h.run() })
-	signal(h.wake)
+	return link
 }
 
-// unlocked runs f without the lock.
-func (h *Hub) unlocked(f func()) {
-	h.mu.Unlock()
-	defer h.mu.Lock()
-	f()
+// A call is one use of the source, or a pause.
+type call struct {
+	need    state     // what it is for
+	waiters []*Waiter // whom it is for; none if it is for everyone
+
+	// do runs without the lock. It returns the function that records its result, which runs with it.
+	do func() (record func(), err error)
 }
 
-func signal(c chan struct{}) {
+// run is the hub's goroutine.
+func (h *Hub) run() {
+	defer close(h.stopped)
+	defer h.source.Release()
+	for h.life.Err() == nil {
+		c, began := h.plan(), time.Now()
+		if record, err := c.do(); h.life.Err() == nil && (record != nil || err != nil) {
+			h.conclude(c, began, record, err)
+		}
+	}
+}
+
+// conclude takes in the outcome of a call. What came before a failure is recorded too.
+func (h *Hub) conclude(c call, began time.Time, record func(), err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if record != nil {
+		record()
+	}
+	h.advanceAll()
+	h.cache.trim() // not sooner: the waiters have only now been given their mail
+	if err != nil {
+		h.fail(c, began, err)
+	} else if h.backoff.workedAt.IsZero() {
+		h.backoff.workedAt = time.Now()
+	}
+	h.listening = c.need == waiting && err == nil
+	h.advanceAll()
+}
+
+func (h *Hub) advanceAll() {
+	for w := range h.waiters {
+		w.advance()
+	}
+}
+
+// replan cuts the hub's pause short.
+func (h *Hub) replan() {
 	select {
-	case c <- struct{}{}:
+	case h.wake <- struct{}{}:
 	default:
 	}
 }

@@ -2,28 +2,28 @@ package hub
 
 import (
 	"cmp"
-	"encoding/binary"
-	"iter"
 	"slices"
 	"time"
 
 	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
-// retention is how long an entry outlives the last caller that could have wanted it.
-const retention = 15 * time.Minute
+const (
+	retention = 15 * time.Minute // how long a header is kept once it is in no caller's window
+	cacheSize = 8 << 20          // bytes of downloaded mail that are kept
+)
 
 // An entry is a message in an index.
 type entry struct {
 	source.Item // without Header and Body
-
-	index    *index
-	mail     *Mail     // nil until the header has been fetched
-	content  Content   // nil unless it is in the cache
-	arrived  time.Time // zero unless it was seen to arrive
-	wanted   time.Time // when it was last in some caller's window
-	seenLook uint64    // the look after which the source last showed that it is there
 	trouble
+
+	index   *index
+	mail    *Mail     // nil until the header has been fetched
+	content Content   // nil unless it is in the cache
+	arrived time.Time // zero unless it was seen to arrive
+	wanted  time.Time // when it was last found in some caller's window
+	seenAt  tick      // the look after which the source last showed that it is there
 }
 
 func byCursor(a, b *entry) int { return cmp.Compare(a.Cursor, b.Cursor) }
@@ -31,6 +31,29 @@ func byCursor(a, b *entry) int { return cmp.Compare(a.Cursor, b.Cursor) }
 // search returns where in entries, which are in order, a cursor is or would be.
 func search(entries []*entry, cursor source.Cursor) (int, bool) {
 	return slices.BinarySearchFunc(entries, cursor, func(e *entry, c source.Cursor) int { return cmp.Compare(e.Cursor, c) })
+}
+
+// insert adds e to entries, which are in order, unless it is among them.
+func insert(entries []*entry, e *entry) []*entry {
+	if i, found := search(entries, e.Cursor); !found {
+		return slices.Insert(entries, i, e)
+	}
+	return entries
+}
+
+// byRecipient lists mails in order under each of their recipients, folded, and all of them under "". So a
+// caller who names its recipient is asked about no other mail.
+type byRecipient map[string][]*entry
+
+// add takes entries that have their headers.
+func (r byRecipient) add(entries []*entry) {
+	for _, e := range entries {
+		r[""] = insert(r[""], e)
+		for _, address := range e.mail.Recipients {
+			address = fold(address)
+			r[address] = insert(r[address], e)
+		}
+	}
 }
 
 // An index is the part of a folder that callers have asked about. It does not follow deletions:
@@ -44,37 +67,41 @@ type index struct {
 	entries []*entry      // in order
 	floor   source.Cursor // entries has every mail from here up,
 	since   time.Time     // and, unless this is zero, every mail received since then
+	unread  []*entry      // those without a header, in order
+	read    byRecipient   // the others
 
-	unread   []*entry // those without a header, in order
-	postings map[gram]*posting
+	lookedAt   tick // the last look that asked the server,
+	verifiedAt tick // and the last thorough one
+	count      int
+	countedAt  tick
 }
 
-func newIndex(folder source.Folder, listing source.Listing) *index {
-	return &index{folder: folder, name: listing.Folder, epoch: listing.End.Epoch, floor: beyond, postings: make(map[gram]*posting)}
+// add returns the entry of an item, which it makes if there is none.
+func (x *index) add(item source.Item) *entry {
+	if i, found := search(x.entries, item.Cursor); found {
+		return x.entries[i]
+	}
+	e := &entry{index: x, wanted: time.Now(), Item: source.Item{Cursor: item.Cursor, ID: item.ID, Received: item.Received}}
+	if x.end != 0 && e.Cursor >= x.end {
+		e.arrived = e.wanted
+	}
+	x.entries, x.unread = insert(x.entries, e), insert(x.unread, e)
+	return e
 }
 
-// add makes entries for the items that have none, and returns the entry of each item.
-func (x *index) add(items []source.Item) (entries []*entry, added int) {
-	had, now := len(x.entries), time.Now()
-	made := make(map[source.Cursor]*entry)
-	for _, item := range items {
-		e := made[item.Cursor]
-		if i, found := search(x.entries[:had], item.Cursor); found {
-			e = x.entries[i]
-		} else if e == nil {
-			e = &entry{index: x, wanted: now, Item: source.Item{Cursor: item.Cursor, ID: item.ID, Received: item.Received}}
-			if x.end != 0 && e.Cursor >= x.end {
-				e.arrived = now
-			}
-			x.entries, x.unread, made[e.Cursor] = append(x.entries, e), append(x.unread, e), e
+// noteLook records a look that has succeeded, and that the mails whose headers it brought are there.
+func (x *index) noteLook(at tick, depth source.Depth, mails []described) {
+	if depth >= source.Fresh {
+		x.lookedAt = at
+	}
+	if depth == source.Thorough {
+		x.verifiedAt = at
+	}
+	for _, m := range mails {
+		if m.mail != nil {
+			x.add(m.Item).seenAt = x.lookedAt
 		}
-		entries = append(entries, e)
 	}
-	if len(made) > 0 && !slices.IsSortedFunc(x.entries[max(0, had-1):], byCursor) {
-		slices.SortFunc(x.entries, byCursor)
-		slices.SortFunc(x.unread, byCursor)
-	}
-	return entries, len(made)
 }
 
 // covers reports whether the index has every mail of a window.
@@ -82,161 +109,58 @@ func (x *index) covers(w Window) bool {
 	return max(w.After.Next, source.Start) >= x.floor || !x.since.IsZero() && !w.Since.Before(x.since)
 }
 
-// unreadIn returns the entries in r that lack a header, newest first.
-func (x *index) unreadIn(r reach) (found []*entry) {
-	for _, e := range slices.Backward(x.unread) {
-		if r.mayHold(e) {
-			found = append(found, e)
+// find is [Hub.Find]. A nil index has no mail.
+func (x *index) find(f Filter, n int) (found []*Mail) {
+	if x == nil {
+		return nil
+	}
+	for _, e := range slices.Backward(x.read[f.Recipient.folded]) {
+		if len(found) < n && !e.Gone && f.Window.Holds(e.mail) && f.Accept(e.mail) {
+			found = append(found, e.mail)
 		}
 	}
 	return found
 }
 
-// outside returns the newest n entries that are not in r, newest first.
-func (x *index) outside(r reach, n int) (found []*entry) {
+// keepOutside notes that the newest n entries outside a window are wanted. It returns the cursor of the
+// oldest of them, or [source.Start] if there are fewer.
+func (x *index) keepOutside(w Window, n int) source.Cursor {
+	now := time.Now()
 	for _, e := range slices.Backward(x.entries) {
-		if len(found) == n {
-			break
-		}
-		if !e.Gone && !r.mayHold(e) {
-			found = append(found, e)
+		if e.wanted = now; !e.Gone && !w.mayHold(e) {
+			if n--; n == 0 {
+				return e.Cursor
+			}
 		}
 	}
-	return found
+	return source.Start
 }
 
-// prune notes that the entries in r have been wanted, and forgets those that have not for a while.
-func (x *index) prune(r reach) {
-	now, had := time.Now(), len(x.entries)
-	x.entries = slices.DeleteFunc(x.entries, func(e *entry) bool {
-		if r.mayHold(e) {
-			e.wanted = now
-		}
-		if e.Gone || now.Sub(e.wanted) < retention {
-			return e.Gone
-		}
-		x.floor, e.Gone = max(x.floor, e.Cursor+1), true
-		if !x.since.IsZero() && !e.Received.Before(x.since) {
-			x.since = e.Received.Add(time.Second)
-		}
-		return true
-	})
-	if len(x.entries) == had {
+// prune notes that the entries in the windows are wanted, and forgets those that have not been for a while.
+func (x *index) prune(windows []Window) {
+	if x == nil {
 		return
 	}
+	now := time.Now()
+	for _, e := range x.entries {
+		if slices.ContainsFunc(windows, func(w Window) bool { return w.mayHold(e) }) {
+			e.wanted = now
+		}
+		if !e.Gone && now.Sub(e.wanted) >= retention {
+			x.floor, e.Gone = max(x.floor, e.Cursor+1), true
+			if !x.since.IsZero() && !e.Received.Before(x.since) {
+				x.since = e.Received.Add(time.Second)
+			}
+		}
+	}
 	isGone := func(e *entry) bool { return e.Gone }
-	x.unread = slices.DeleteFunc(x.unread, isGone)
-	for g, p := range x.postings {
-		p.entries = slices.DeleteFunc(p.entries, isGone)
-		x.dropIfEmpty(g)
-	}
-}
-
-// A gram is four bytes in a row of one header field. Mail is filed under each gram that it holds, and
-// a waiter under the rarest gram that it asks for. So the two meet without every mail being tried
-// against every waiter.
-type gram struct {
-	field byte
-	bytes uint32
-}
-
-// A posting is what is filed under one gram. The zero gram has every mail, and the waiters that ask
-// for no other.
-type posting struct {
-	entries  []*entry
-	unsorted bool
-	waiters  set[*Waiter]
-}
-
-const toField, fromField, subjectField = 't', 'f', 's'
-
-func grams(field byte, text string) iter.Seq[gram] {
-	return func(yield func(gram) bool) {
-		for i := 0; i+4 <= len(text); i++ {
-			if !yield(gram{field, binary.LittleEndian.Uint32([]byte(text[i : i+4]))}) {
-				return
-			}
+	x.entries, x.unread = slices.DeleteFunc(x.entries, isGone), slices.DeleteFunc(x.unread, isGone)
+	for address, entries := range x.read {
+		if x.read[address] = slices.DeleteFunc(entries, isGone); len(x.read[address]) == 0 {
+			delete(x.read, address)
 		}
 	}
 }
-
-func (x *index) posting(g gram) *posting {
-	if x.postings[g] == nil {
-		x.postings[g] = new(posting)
-	}
-	return x.postings[g]
-}
-
-func (x *index) dropIfEmpty(g gram) {
-	if p := x.postings[g]; p != nil && len(p.entries)+len(p.waiters) == 0 {
-		delete(x.postings, g)
-	}
-}
-
-// file files an entry whose header has just come, and offers it to the waiters that it may suit.
-func (x *index) file(e *entry) {
-	under := func(g gram) {
-		p := x.posting(g)
-		if n := len(p.entries); n > 0 {
-			if p.entries[n-1] == e {
-				return
-			}
-			p.unsorted = p.unsorted || p.entries[n-1].Cursor > e.Cursor
-		}
-		p.entries = append(p.entries, e)
-		for w := range p.waiters {
-			w.offer(e)
-		}
-	}
-	under(gram{})
-	for field, text := range map[byte]Text{toField: e.mail.Folded.To, fromField: e.mail.Folded.From, subjectField: e.mail.Folded.Subject} {
-		for g := range grams(field, text.folded) {
-			under(g)
-		}
-	}
-}
-
-// rarest returns the gram of a filter under which the least is filed.
-func (x *index) rarest(f Filter) (best gram) {
-	least := -1
-	for field, phrases := range map[byte][]Phrase{toField: f.To, fromField: f.From, subjectField: f.Subject} {
-		for _, phrase := range phrases {
-			for g := range grams(field, phrase.folded) {
-				p := x.postings[g]
-				if p == nil {
-					return g
-				}
-				if n := len(p.entries) + len(p.waiters); least < 0 || n < least {
-					best, least = g, n
-				}
-			}
-		}
-	}
-	return best
-}
-
-// between yields the entries under a gram from one cursor up and below another, newest first.
-func (x *index) between(g gram, from, below source.Cursor) iter.Seq[*entry] {
-	return func(yield func(*entry) bool) {
-		p := x.postings[g]
-		if p == nil {
-			return
-		}
-		if p.unsorted {
-			slices.SortFunc(p.entries, byCursor)
-			p.unsorted = false
-		}
-		n, _ := search(p.entries, below)
-		for _, e := range slices.Backward(p.entries[:n]) {
-			if e.Cursor < from || !e.Gone && !yield(e) {
-				return
-			}
-		}
-	}
-}
-
-// cacheSize is how many bytes of downloaded mail are kept.
-const cacheSize = 8 << 20
 
 // A cache holds on to the mail downloaded last, so that callers who filter on the text, and so look at
 // the same mails, do not each download and parse them.

@@ -24,6 +24,19 @@ type Mail struct {
 	entry *entry
 }
 
+// A described is an item with its header read. That is slow, so it is done before the lock is taken.
+type described struct {
+	source.Item
+	mail *Mail // nil if the item has no header
+}
+
+func describeAll(items []source.Item) (all []described) {
+	for _, item := range items {
+		all = append(all, described{item, describe(item)})
+	}
+	return all
+}
+
 // describe reads the header of an item. It returns nil if there is none.
 func describe(item source.Item) *Mail {
 	raw := item.Header
@@ -79,34 +92,10 @@ type Filter struct {
 	Window Window
 	Accept func(*Mail) bool // runs under the hub's lock, and must be quick
 
-	// Every mail that Accept passes holds all of these. They let the hub find it without asking
-	// about the others.
-	To, From, Subject []Phrase
+	// Recipient, if set, is a whole address that every mail that Accept passes is for. It spares the hub
+	// asking about the others.
+	Recipient Phrase
 }
 
 // beyond is higher than the cursor of any mail.
 const beyond source.Cursor = math.MaxUint64
-
-// A reach is a cheap outline of many windows: it holds whatever any of them does.
-type reach struct {
-	timed, untimed Window // around those with a time limit, and those without
-}
-
-// nothing returns the reach that holds no mail.
-func nothing() reach {
-	none := Window{After: source.Position{Next: beyond}}
-	return reach{timed: none, untimed: none}
-}
-
-func (r *reach) widen(w Window) {
-	if w.Since.IsZero() {
-		r.untimed.After.Next = min(r.untimed.After.Next, w.After.Next)
-		return
-	}
-	r.timed.After.Next = min(r.timed.After.Next, w.After.Next)
-	if r.timed.Since.IsZero() || w.Since.Before(r.timed.Since) {
-		r.timed.Since = w.Since
-	}
-}
-
-func (r reach) mayHold(e *entry) bool { return r.untimed.mayHold(e) || r.timed.mayHold(e) }

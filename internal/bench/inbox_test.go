@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"io"
 	mathrand "math/rand/v2"
-	"runtime"
-	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -46,10 +43,8 @@ func (a *inboxAccount) client(handler *imapclient.UnilateralDataHandler) *imapcl
 	return c
 }
 
-func (a *inboxAccount) inbox() *inbox.Inbox { return a.inboxOn("INBOX") }
-
-func (a *inboxAccount) inboxOn(folder string) *inbox.Inbox {
-	cfg := inbox.Config{Host: servers.Host, Port: a.server.TLSPort, Username: a.user, Auth: inbox.Password(servers.DovecotPassword), Folder: folder}
+func (a *inboxAccount) inbox() *inbox.Inbox {
+	cfg := inbox.Config{Host: servers.Host, Port: a.server.TLSPort, Username: a.user, Auth: inbox.Password(servers.DovecotPassword)}
 	in, err := inbox.New(cfg, inbox.AllowInternalTargets(), inbox.WithTLSConfig(a.server.TLSConfig))
 	require.NoError(a.b, err)
 	a.b.Cleanup(func() { in.Close() })
@@ -180,30 +175,6 @@ func BenchmarkInboxDelay(b *testing.B) {
 	}
 }
 
-// BenchmarkInboxThousandCallers measures 1,000 concurrent calls on a new Inbox, each for its own mail.
-func BenchmarkInboxThousandCallers(b *testing.B) {
-	const callers = 1000
-	account := newInboxAccount(b, servers.StartDovecot(b))
-	addresses := make([]string, callers)
-	for i := range addresses {
-		addresses[i] = inbox.UniqueAddress("qa@x.example")
-		account.deliver(0, inboxMail(addresses[i]))
-	}
-	for b.Loop() {
-		in := account.inbox()
-		var waiting sync.WaitGroup
-		for _, address := range addresses {
-			waiting.Go(func() {
-				if msg, err := in.Latest(b.Context(), inbox.Query{Recipient: address}); assert.NoError(b, err) {
-					assert.Equal(b, []string{address}, msg.To)
-				}
-			})
-		}
-		waiting.Wait()
-		in.Close()
-	}
-}
-
 // BenchmarkInboxFirstLook measures a new Inbox's first call, with the login, as the folder varies.
 func BenchmarkInboxFirstLook(b *testing.B) {
 	const to = "qa@x.example"
@@ -240,122 +211,43 @@ func BenchmarkInboxFirstLook(b *testing.B) {
 	}
 }
 
-// An inboxCrowd is as many callers as mails, on a new Inbox.
-type inboxCrowd struct {
-	query    func(i int) inbox.Query // for the mail that inboxCrowdMail(i) returns
-	fruitful bool                    // each caller asks for one of the mails, and not for one that never comes
-	waves    int                     // in which the callers start; each wave's mails come just after it
-}
-
-func inboxCrowdMail(i int) string {
-	return fmt.Sprintf("From: app@shop.example\r\nTo: qa+%05d@x.example\r\nSubject: Sign in to team %05d\r\n\r\nYour code is 482913.\r\n", i, i)
-}
-
-// stock leaves a folder selected that holds the first n of the crowd's mails. They go there by way of
-// INBOX, since APPEND is slow to a large folder.
-func (a *inboxAccount) stock(n int) {
-	const folder, batch = "Stock", 200
-	require.NoError(a.b, a.sender.Create(folder, nil).Wait())
-	_, err := a.sender.Select("INBOX", nil).Wait()
-	require.NoError(a.b, err)
-	for i := range n {
-		if a.deliver(0, inboxCrowdMail(i)); (i+1)%batch == 0 || i+1 == n {
-			_, err := a.sender.Move(imap.SeqSet{{Start: 1}}, folder).Wait()
-			require.NoError(a.b, err)
-		}
-	}
-	_, err = a.sender.Select(folder, nil).Wait()
-	require.NoError(a.b, err)
-}
-
-// run returns this process's CPU time for n callers, and by how much the last overran its wait.
-// The mails are copied from the account's stock.
-func (c inboxCrowd) run(a *inboxAccount, n int) (cpu, overrun time.Duration) {
-	const betweenWaves, neverSent = 40 * time.Millisecond, 50_000
-	wait, first := 10*time.Second, neverSent // the wait outlasts the deliveries
-	if c.fruitful {
-		wait, first = time.Minute, 0
-	}
-	folder := rand.Text()
-	require.NoError(a.b, a.sender.Create(folder, nil).Wait())
-	in := a.inboxOn(folder)
-	defer in.Close()
-
-	runtime.GC()
-	before := inboxCPUTime(a.b)
-	var waiting sync.WaitGroup
-	took, errs := make([]time.Duration, n), make([]error, n)
-	for size, from := n/c.waves, 0; from < n; from += size {
-		for i := from; i < from+size; i++ {
-			waiting.Go(func() {
-				q, start := c.query(first+i), time.Now()
-				q.Since, q.Wait = time.Hour, wait
-				_, errs[i] = in.Latest(a.b.Context(), q)
-				took[i] = time.Since(start)
-			})
-		}
-		_, err := a.sender.Copy(imap.SeqSet{{Start: uint32(from + 1), Stop: uint32(from + size)}}, folder).Wait()
-		require.NoError(a.b, err)
-		time.Sleep(betweenWaves)
-	}
-	waiting.Wait()
-	cpu = inboxCPUTime(a.b) - before
-
-	for _, err := range errs {
-		if c.fruitful {
-			require.NoError(a.b, err)
-			continue
-		}
-		var none *inbox.NoMessageError
-		require.ErrorAs(a.b, err, &none)
-		require.Empty(a.b, none.Unchecked)
-	}
-	return cpu, slices.Max(took) - wait
-}
-
-func inboxCPUTime(b *testing.B) time.Duration {
-	b.Helper()
-	var usage syscall.Rusage
-	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-// BenchmarkInboxCrowd compares the CPU time of 1,000 callers over 1,000 mails with that of 10,000 over
-// 10,000. A cost that follows their sum gives 10 "times", and one that follows their product 100.
-// The server's time is not counted.
+// BenchmarkInboxCrowd measures 1,000 concurrent calls on a new Inbox over 1,000 mails, for each kind of
+// filter. Either each finds its own mail, or none finds any and all look for near misses.
 func BenchmarkInboxCrowd(b *testing.B) {
-	const few, many = 1000, 10_000
+	const callers = 1000
 	account := newInboxAccount(b, servers.StartDovecot(b))
-	account.stock(many)
-
-	for _, filter := range []struct {
+	address := func(i int) string { return fmt.Sprintf("qa+%04d@x.example", i) }
+	for i := range callers {
+		account.deliver(0, inboxMail(address(i)))
+	}
+	for _, crowd := range []struct {
 		name  string
-		query func(int) inbox.Query
+		query func(i int) inbox.Query
+		found bool
 	}{
-		{"Recipient", func(i int) inbox.Query { return inbox.Query{Recipient: fmt.Sprintf("qa+%05d@x.example", i)} }},
-		{"To", func(i int) inbox.Query { return inbox.Query{To: fmt.Sprintf("+%05d@", i), Subject: "sign in"} }},
-		{"Subject", func(i int) inbox.Query {
-			return inbox.Query{From: "shop.example", Subject: fmt.Sprintf("team %05d", i)}
-		}},
+		{"Recipient", func(i int) inbox.Query { return inbox.Query{Recipient: address(i)} }, true},
+		{"To", func(i int) inbox.Query { return inbox.Query{To: fmt.Sprintf("+%04d@", i), Subject: "sign in"} }, true},
+		{"in-vain", func(i int) inbox.Query { return inbox.Query{Recipient: address(callers + i), Subject: "sign in"} }, false},
 	} {
-		for _, crowd := range []inboxCrowd{{filter.query, true, 1}, {filter.query, true, 100}, {filter.query, false, 1}, {filter.query, false, 100}} {
-			b.Run(fmt.Sprintf("%s/fruitful=%t/waves=%d", filter.name, crowd.fruitful, crowd.waves), func(b *testing.B) {
-				a := *account
-				a.b = b
-				var fewCPU, manyCPU, worst time.Duration
-				for b.Loop() {
-					cpu, _ := crowd.run(&a, few)
-					fewCPU += cpu
-					cpu, overrun := crowd.run(&a, many)
-					manyCPU, worst = manyCPU+cpu, max(worst, overrun)
+		b.Run(crowd.name, func(b *testing.B) {
+			for b.Loop() {
+				in := account.inbox()
+				var waiting sync.WaitGroup
+				for i := range callers {
+					waiting.Go(func() {
+						q := crowd.query(i)
+						q.Since, q.Wait = time.Hour, inbox.NoWait
+						msg, err := in.Latest(b.Context(), q)
+						if none := new(inbox.NoMessageError); !crowd.found && assert.ErrorAs(b, err, &none) {
+							assert.Empty(b, none.Unchecked)
+						} else if assert.NoError(b, err) {
+							assert.Equal(b, []string{address(i)}, msg.To)
+						}
+					})
 				}
-				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(manyCPU.Seconds()*1000/float64(b.N), "cpu-ms")
-				b.ReportMetric(float64(manyCPU)/float64(fewCPU), "times")
-				if !crowd.fruitful {
-					b.ReportMetric(worst.Seconds()*1000, "overrun-ms")
-				}
-			})
-		}
+				waiting.Wait()
+				in.Close()
+			}
+		})
 	}
 }

@@ -2,275 +2,197 @@ package hub_test
 
 import (
 	"context"
-	"errors"
-	"net"
-	"strings"
-	"sync/atomic"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/latchkey/latchkey/inbox"
-	"github.com/latchkey/latchkey/internal/testkit/imaptest"
+	"github.com/latchkey/latchkey/internal/mail/hub"
+	"github.com/latchkey/latchkey/internal/mail/source"
 )
 
-const grace = 4 * time.Second
-
-// An outage is a dialer that fails while it is down.
-type outage struct {
-	down  atomic.Bool
-	dials atomic.Int32
-}
-
-var errRefused = errors.New("connection refused")
-
-func (o *outage) inbox(b *imaptest.Backend) *inbox.Inbox {
-	return b.Inbox(inbox.WithDialer(func(ctx context.Context, network, addr string) (net.Conn, error) {
-		if o.dials.Add(1); o.down.Load() {
-			return nil, &net.OpError{Op: "dial", Net: network, Err: errRefused}
-		}
-		return b.Dial(ctx, network, addr)
-	}))
-}
-
 func TestMailThatComesDuringAnOutageIsNotMissed(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		var o outage
-		in := o.inbox(b)
-		done := imaptest.Await(t.Context(), in, inbox.Query{After: imaptest.MarkOf(t, in), Subject: "wanted"})
-		synctest.Wait()
-
-		o.down.Store(true)
-		b.Server.CutConnections()
-		b.Deliver(imaptest.Letter{Subject: "Wanted"}, imaptest.Letter{Subject: "Newer"})
+	bubble(t, func(t *testing.T, f *fake) {
+		done := f.await(t.Context(), to(ann), patience)
+		f.failing("look", errDown)
+		wanted := f.deliver(ann)
+		f.fill(2*page, 0)
 		time.Sleep(20 * time.Second)
-		assert.InDelta(t, 15, o.dials.Load(), 3, "it backs off")
-		o.down.Store(false)
-		assert.Equal(t, "Wanted", (<-done).Subject(t))
+		assert.InDelta(t, 10, len(f.asked("look")), 3, "it backs off")
+		f.failing("look", nil)
+		assert.Equal(t, wanted, (<-done).cursor)
 	})
 }
 
-func TestServerThatCannotBeReadIsNotNoMail(t *testing.T) {
-	for name, upFor := range map[string]time.Duration{"never up": 0, "goes down": 5 * time.Second} {
+func TestLastingFailureIsTriedAsItsKindDeserves(t *testing.T) {
+	for name, tc := range map[string]struct {
+		err   *source.Error
+		wait  time.Duration
+		tries int
+		took  time.Duration
+	}{
+		"wrong settings":            {errLogin, patience, 1, 0},
+		"a missing folder":          {&source.Error{Fault: source.Missing}, patience, 1, 0},
+		"each try costs a login":    {errCut, patience, 5, patience},
+		"a busy server":             {&source.Error{Fault: source.Busy}, patience, 5, patience},
+		"a pause within the wait":   {&source.Error{Fault: source.Busy, RetryAfter: 20 * time.Second}, patience, 2, 20 * time.Second},
+		"a pause beyond the wait":   {&source.Error{Fault: source.Busy, RetryAfter: time.Minute}, patience, 1, 0},
+		"a cut, with no wait":       {errCut, 0, 5, 600 * time.Millisecond},
+		"a busy server and no wait": {&source.Error{Fault: source.Busy}, 0, 1, 0},
+	} {
 		t.Run(name, func(t *testing.T) {
-			imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-				var o outage
-				o.down.Store(upFor == 0)
-				time.AfterFunc(upFor, func() {
-					o.down.Store(true)
-					b.Server.CutConnections()
-				})
-				start := time.Now()
-				_, err := o.inbox(b).Latest(t.Context(), inbox.Query{})
-				assert.ErrorIs(t, err, inbox.ErrUnreachable)
-				assert.ErrorIs(t, err, errRefused)
-				assert.NotErrorIs(t, err, inbox.ErrNoMessage)
-				assert.Regexp(t, `^Could not reach inboxtest.invalid:993 \(connection refused\)`, err.Error())
-				assert.Equal(t, upFor == 0, strings.Contains(err.Error(), "Check the host"))
-				assert.InDelta(t, 30, time.Since(start).Seconds(), 1)
+			bubble(t, func(t *testing.T, f *fake) {
+				f.failing("look", tc.err)
+				assert.Equal(t, outcome{err: tc.err, took: tc.took}, f.first(t.Context(), to(ann), tc.wait))
+				assert.Len(t, f.asked("look"), tc.tries)
 			})
 		})
 	}
 }
 
-func TestEndedContextKeepsTheReasonForTheDelay(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		var o outage
-		o.down.Store(true)
-		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
-		defer cancel()
-		_, err := o.inbox(b).Latest(ctx, inbox.Query{})
-		assert.ErrorIs(t, err, context.DeadlineExceeded)
-		assert.ErrorIs(t, err, inbox.ErrUnreachable)
-	})
-}
-
-func TestFrozenServerHoldsNoCallerForLong(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		b.Server.Stall()
-		start := time.Now()
-		_, err := b.Inbox().Latest(t.Context(), inbox.Query{Wait: time.Second})
-		assert.ErrorIs(t, err, inbox.ErrUnreachable)
-		assert.NotErrorIs(t, err, context.DeadlineExceeded, "the caller's context has not ended")
-		assert.Equal(t, time.Second+grace, time.Since(start))
-
-		start = time.Now()
-		_, err = b.Inbox().Check(t.Context())
-		assert.ErrorContains(t, err, "no answer in time")
-		assert.Equal(t, 12*time.Second, time.Since(start))
-
-		start = time.Now()
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		_, err = b.Inbox().Check(ctx)
-		assert.ErrorIs(t, err, context.DeadlineExceeded)
-		assert.Equal(t, time.Second, time.Since(start))
-	})
-}
-
-func TestServerThatFreezesMidWaitIsReported(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		time.AfterFunc(time.Second, func() { b.Server.Stall() })
-		_, err := b.Inbox().Latest(t.Context(), inbox.Query{})
-		assert.ErrorIs(t, err, inbox.ErrUnreachable)
-	})
-}
-
-func TestFrozenDownloadIsNotNoMail(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		b.Deliver(imaptest.Letter{})
-		p := &imaptest.Proxy{Answer: imaptest.Delaying("BODY.PEEK[]", time.Minute)}
-		_, err := p.Inbox(b).Latest(t.Context(), inbox.Query{Wait: inbox.NoWait})
-		assert.ErrorIs(t, err, inbox.ErrUnreachable)
-	})
-}
-
-func TestSilentlyDeadConnectionIsReplaced(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		var dead atomic.Bool
-		p := new(imaptest.Proxy)
-		p.Answer = func(string) string {
-			if dead.Load() && p.Connections() == 1 {
-				time.Sleep(time.Minute)
+func TestCallersShareTheTriesOfALastingFailure(t *testing.T) {
+	for err, tries := range map[error]int{errLogin: 2, errCut: 5} {
+		bubble(t, func(t *testing.T, f *fake) {
+			f.failing("look", err)
+			var calls []<-chan outcome
+			for range 50 {
+				calls = append(calls, f.await(t.Context(), to(ann), patience))
+				time.Sleep(10 * time.Millisecond)
 			}
-			return ""
-		}
-		in := p.Inbox(b)
-		imaptest.MarkOf(t, in)
-		dead.Store(true)
-		b.Deliver(imaptest.Letter{Subject: "Found"})
-		assert.Equal(t, "Found", imaptest.Latest(t, in, inbox.Query{Wait: 10 * time.Second}).Subject)
-		assert.Equal(t, 2, p.Connections())
-	})
-}
-
-func TestVerySlowServerIsStillRead(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		b.Deliver(imaptest.Letter{Subject: "Slowly"})
-		p := &imaptest.Proxy{Answer: imaptest.Delaying("", 6*time.Second)}
-		assert.Equal(t, "Slowly", imaptest.Latest(t, p.Inbox(b), inbox.Query{Wait: 90 * time.Second}).Subject)
-	})
-}
-
-func TestConnectionCutWhileNobodyWaitsGoesUnnoticed(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		in := b.Inbox()
-		for range 10 {
-			imaptest.MarkOf(t, in)
-			b.Server.CutConnections()
-		}
-		assert.Equal(t, 10, b.Server.Logins())
-	})
-}
-
-func TestParallelCallersDoNotRepeatAWrongPassword(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		b.Server.RefuseLogins(true)
-		in := b.Inbox()
-		var calls []<-chan imaptest.Result
-		for range 50 {
-			calls = append(calls, imaptest.Await(t.Context(), in, inbox.Query{}))
-			time.Sleep(10 * time.Millisecond)
-		}
-		for _, done := range calls {
-			assert.ErrorIs(t, (<-done).Err, inbox.ErrLogin)
-		}
-		assert.Equal(t, 2, b.Server.Logins())
-
-		b.Server.RefuseLogins(false)
-		imaptest.MarkOf(t, in)
-	})
-}
-
-func TestConnectionLimitIsWaitedOut(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		b.Server.LimitConnections(1)
-		first, second := b.Inbox(), b.Inbox()
-		imaptest.Await(t.Context(), first, inbox.Query{Wait: time.Hour})
-		synctest.Wait()
-
-		_, err := second.Latest(t.Context(), inbox.Query{})
-		assert.ErrorIs(t, err, inbox.ErrBusy)
-		assert.Equal(t, 1+5, b.Server.Logins())
-
-		time.AfterFunc(10*time.Second, func() { first.Close() })
-		_, err = second.Latest(t.Context(), inbox.Query{})
-		assert.ErrorIs(t, err, inbox.ErrNoMessage)
-	})
-}
-
-func TestNamedBackoffIsKept(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		b.Deliver(imaptest.Letter{Subject: "Later"})
-		p := &imaptest.Proxy{Answer: imaptest.AtFirst(1, imaptest.Answering("EXAMINE", "TAG BAD Request is throttled. Suggested Backoff Time: 20000 milliseconds\r\n"))}
-		in, start := p.Inbox(b), time.Now()
-		for range 3 {
-			_, err := in.Check(t.Context())
-			assert.ErrorIs(t, err, inbox.ErrBusy)
-		}
-		assert.Equal(t, "Later", imaptest.Latest(t, in, inbox.Query{}).Subject)
-		assert.Equal(t, 20*time.Second, time.Since(start))
-		require.Len(t, p.Sent("EXAMINE"), 2)
-	})
-}
-
-func TestLinkThatCarriesLittleAtATimeStillDelivers(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		var lines atomic.Int32
-		p := &imaptest.Proxy{Rewrite: func(_, response string) string {
-			if strings.Contains(response, " FETCH (") && lines.Add(1)%30 == 0 {
-				return response[:len(response)/2] + imaptest.HangUp
+			for _, done := range calls {
+				assert.Equal(t, err, (<-done).err)
 			}
-			return response
-		}}
-		in := p.Inbox(b)
-		mark := imaptest.MarkOf(t, in)
-		b.Deliver(imaptest.Letter{Subject: "Wanted"})
-		b.Deliver(imaptest.Filler(200, 0)...)
-		assert.Equal(t, "Wanted", imaptest.Latest(t, in, inbox.Query{After: mark, Subject: "wanted", Wait: time.Second}).Subject)
-	})
-}
-
-func TestLastingFailureCostsFewLogins(t *testing.T) {
-	for _, tc := range []struct {
-		command, answer string
-		want            error
-		logins          int
-	}{
-		{"LOGIN", imaptest.HangUp, inbox.ErrUnreachable, 5},
-		{"LOGIN", "TAG NO [SERVERBUG] Oops\r\n", inbox.ErrUnreachable, 5},
-		{"EXAMINE", "TAG NO Unsafe Login\r\n", inbox.ErrUnreachable, 5},
-		{"EXAMINE", "TAG BAD User is authenticated but not connected.\r\n", inbox.ErrBusy, 5},
-		{"FETCH", imaptest.HangUp, inbox.ErrUnreachable, 5},
-		{"FETCH", "TAG NO Oops\r\n", inbox.ErrUnreachable, 1},
-		{"BODY.PEEK", imaptest.HangUp, inbox.ErrUnreachable, 5},
-		{"BODY.PEEK[]", imaptest.HangUp, inbox.ErrUnreachable, 5},
-		{"LOGIN", "TAG NO [OVERQUOTA] Account exceeded command or bandwidth limits.\r\n", inbox.ErrBusy, 1},
-		{"BODY.PEEK[]", "* BYE Account exceeded command or bandwidth limits.\r\n" + imaptest.HangUp, inbox.ErrBusy, 1},
-	} {
-		for _, roundTrip := range []time.Duration{0, 50 * time.Millisecond} {
-			imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-				b.Deliver(imaptest.Letter{}, imaptest.Letter{})
-				p := &imaptest.Proxy{Answer: imaptest.Answering(tc.command, tc.answer), Link: &imaptest.Link{RoundTrip: roundTrip}}
-				_, err := p.Inbox(b).Latest(t.Context(), inbox.Query{})
-				assert.ErrorIs(t, err, tc.want, "%v at %v", tc, roundTrip)
-				assert.Len(t, p.Sent("LOGIN"), tc.logins, "%v at %v", tc, roundTrip)
-			})
-		}
+			assert.Len(t, f.asked("look"), tries)
+		})
 	}
 }
 
-func TestServerThatKeepsHangingUpCostsFewLogins(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		done := imaptest.Await(t.Context(), b.Inbox(), inbox.Query{})
-		for range 20 {
-			time.Sleep(1490 * time.Millisecond)
-			b.Server.CutConnections()
-		}
-		assert.ErrorIs(t, (<-done).Err, inbox.ErrNoMessage)
-		assert.LessOrEqual(t, b.Server.Logins(), 5)
+func TestWaitOutlivesAFolderThatItHasSeen(t *testing.T) {
+	bubble(t, func(t *testing.T, f *fake) {
+		done, missing := f.await(t.Context(), to(ann), patience), &source.Error{Fault: source.Missing}
+		f.failing("look", missing)
+		_, err := f.hub.Count(t.Context())
+		assert.Equal(t, missing, err)
+		f.failing("look", nil)
+		f.replace()
+		assert.Equal(t, f.deliver(ann), (<-done).cursor)
 	})
+}
+
+func TestMailThatCannotBeReadHoldsUpOnlyOlderMatches(t *testing.T) {
+	for _, part := range []string{"header", "text"} {
+		bubble(t, func(t *testing.T, f *fake) {
+			f.file(ann, 0)
+			f.fill(5, 0)
+			damaged, bobs := f.file(ann, 0), f.file(bob, 0)
+			f.intercept(func(r request) error {
+				if r.name == part && slices.Contains(r.mails, damaged) {
+					return errDown
+				}
+				return nil
+			})
+			err := f.first(t.Context(), to(ann), 0).err
+			assert.ErrorIs(t, err, errDown)
+			assert.ErrorContains(t, err, "may be the newest match could not be read")
+
+			stuck := f.await(t.Context(), to(ann), patience)
+			time.Sleep(5 * time.Second)
+			assert.Equal(t, outcome{cursor: bobs}, f.first(t.Context(), to(bob), 0))
+			assert.Equal(t, outcome{cursor: f.deliver(ann), took: 5 * time.Second}, <-stuck, "a resend gets past it")
+		})
+	}
+}
+
+func TestFailedSurveyIsNobodyElsesFailure(t *testing.T) {
+	bubble(t, func(t *testing.T, f *fake) {
+		done := f.await(t.Context(), to(ann), patience)
+		f.failing("spam", errLogin)
+		assert.Equal(t, errLogin, f.hub.SurveySpam(t.Context()))
+		assert.Len(t, f.asked("spam"), 1)
+		assert.Equal(t, outcome{cursor: f.deliver(ann)}, <-done)
+	})
+}
+
+func TestObstacleTellsAFailingSourceFromAnEmptyOne(t *testing.T) {
+	freeze := func(name string) func(request) error {
+		return func(r request) error {
+			if r.name == name {
+				time.Sleep(time.Minute)
+			}
+			return nil
+		}
+	}
+	for name, tc := range map[string]struct {
+		address string
+		before  func(request) error
+		want    string
+	}{
+		"no match":             {bob, nil, "<nil>"},
+		"down":                 {ann, func(request) error { return errDown }, "down"},
+		"no first look":        {bob, freeze("look"), "silent"},
+		"no text of the match": {ann, freeze("text"), "silent"},
+	} {
+		bubble(t, func(t *testing.T, f *fake) {
+			f.file(ann, 0)
+			f.intercept(tc.before)
+			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+			defer cancel()
+			w := f.hub.Watch(to(tc.address), patience)
+			defer w.Close()
+			_, _, err := w.Next(ctx)
+			require.ErrorIs(t, err, context.DeadlineExceeded)
+			assert.Equal(t, tc.want, fmt.Sprint(w.Obstacle(true)), name)
+		})
+	}
+}
+
+// Each of several callers sends itself mail, deletes some, and knows which is its newest.
+func TestRandomCallersAndFailuresNeverYieldAWrongMail(t *testing.T) {
+	const callers, calls = 6, 40
+	for seed := range uint64(8) {
+		bubble(t, func(t *testing.T, f *fake) {
+			f.link.RoundTrip, f.link.Frugal = time.Duration(seed%2)*70*time.Millisecond, seed%4 >= 2
+			flaky, failures := seed >= 4, rand.New(rand.NewPCG(seed, 0))
+			f.intercept(func(request) error {
+				if flaky && failures.IntN(10) == 0 {
+					return []error{errDown, errCut}[failures.IntN(2)]
+				}
+				return nil
+			})
+			var running sync.WaitGroup
+			for i := range uint64(callers) {
+				running.Go(func() {
+					random, address := rand.New(rand.NewPCG(seed, i+1)), fmt.Sprintf("user%d@x.example", i)
+					filter, mine, answered := to(address), []source.Cursor{0}, 0
+					for range calls {
+						switch n := len(mine); random.IntN(5) {
+						case 0:
+							mine = append(mine, f.deliver(address))
+						case 1:
+							mine = append(mine, f.file(address, 0))
+							f.fill(random.IntN(2*page), 0)
+						case 2:
+							f.delete(mine[n-1])
+							mine = mine[:max(n-1, 1)]
+						case 3:
+							time.Sleep([]time.Duration{time.Second, 11 * time.Second, 17 * time.Minute}[random.IntN(3)])
+						case 4: // as after a wait in vain
+							_ = f.hub.Survey(t.Context(), hub.Window{Since: time.Now()})
+						}
+						if got := f.first(t.Context(), filter, time.Duration(random.IntN(2))*time.Second); got.err == nil || !flaky {
+							answered++
+							assert.Equal(t, outcome{cursor: mine[len(mine)-1], took: got.took}, got, "seed %d", seed)
+						}
+					}
+					assert.Greater(t, answered, calls/2, "seed %d", seed)
+				})
+			}
+			running.Wait()
+		})
+	}
 }

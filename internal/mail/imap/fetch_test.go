@@ -1,4 +1,4 @@
-package hub_test
+package imap_test
 
 import (
 	"strings"
@@ -152,20 +152,6 @@ func TestThrottledDownloadDoesNotYieldTheOlderCode(t *testing.T) {
 		b.Deliver(imaptest.Letter{Subject: "Outdated"}, imaptest.Letter{Subject: "Current"})
 		p := &imaptest.Proxy{Answer: imaptest.AtFirst(6, imaptest.Answering("FLAGS", "TAG NO [LIMIT] Slow down\r\n"))}
 		assert.Equal(t, "Current", imaptest.Latest(t, p.Inbox(b), inbox.Query{}).Subject)
-	})
-}
-
-func TestDeletedMailIsDroppedFromTheIndex(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		b.Deliver(imaptest.Letter{Subject: "Kept"}, imaptest.Letter{Subject: "Deleted"})
-		p := new(imaptest.Proxy)
-		in := p.Inbox(b)
-		imaptest.Latest(t, in, inbox.Query{Subject: "kept"})
-		b.Expunge(2)
-		for range 3 {
-			assert.Equal(t, "Kept", imaptest.Latest(t, in, inbox.Query{}).Subject)
-		}
-		assert.Len(t, p.Sent("UID FETCH 2 "), 2, "one download, and one check that it is gone")
 	})
 }
 

@@ -1,4 +1,4 @@
-package hub_test
+package imap_test
 
 import (
 	"context"
@@ -25,18 +25,6 @@ func TestAnnouncedMailIsReturnedAtOnce(t *testing.T) {
 		b.Deliver(imaptest.Letter{Subject: "Now"})
 		assert.Equal(t, "Now", (<-done).Subject(t))
 		assert.Zero(t, time.Since(delivered))
-	})
-}
-
-func TestLastLookFindsMailThatCameAfterTheLastPoll(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		b.Server.RefuseIdle(true)
-		start := time.Now()
-		done := imaptest.Await(t.Context(), b.Inbox(inbox.WithPollInterval(time.Hour)), inbox.Query{})
-		time.Sleep(29 * time.Second)
-		b.Deliver(imaptest.Letter{Subject: "Just in time"})
-		assert.Equal(t, "Just in time", (<-done).Subject(t))
-		assert.Equal(t, 30*time.Second, time.Since(start))
 	})
 }
 

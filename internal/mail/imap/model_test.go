@@ -1,4 +1,4 @@
-package hub_test
+package imap_test
 
 import (
 	"errors"

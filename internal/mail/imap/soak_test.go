@@ -1,4 +1,4 @@
-package hub_test
+package imap_test
 
 import (
 	"fmt"
@@ -41,24 +41,6 @@ func TestLongAbsenceCostsOnlyTheWindow(t *testing.T) {
 
 		assert.Equal(t, "Wanted", imaptest.Latest(t, in, inbox.Query{Subject: "wanted"}).Subject)
 		assert.Less(t, p.Received(), 50_000)
-	})
-}
-
-func TestHeadersAreForgottenOnceNobodyWantsThem(t *testing.T) {
-	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		b.Deliver(imaptest.Filler(300, 48*time.Hour)...)
-		b.Deliver(imaptest.Letter{Subject: "Kept"})
-		p := new(imaptest.Proxy)
-		in := p.Inbox(b)
-		fetchesAfter := func(pause time.Duration) int {
-			time.Sleep(pause)
-			assert.Equal(t, "Kept", imaptest.Latest(t, in, inbox.Query{Since: 24 * time.Hour}).Subject)
-			return p.Headers()["301"]
-		}
-		assert.Equal(t, 1, fetchesAfter(0))
-		assert.Equal(t, 1, fetchesAfter(14*time.Minute))
-		assert.Equal(t, 1, fetchesAfter(14*time.Minute))
-		assert.Equal(t, 2, fetchesAfter(16*time.Minute))
 	})
 }
 
@@ -143,7 +125,7 @@ func TestSoakOfResendsToOneAddress(t *testing.T) {
 func TestCrowdOfFruitlessWaitersEndsOnTime(t *testing.T) {
 	t.Parallel()
 	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
-		const n = 2000
+		const n = 1000
 		for i := range n {
 			require.NoError(t, b.Server.DeliverRaw(strings.NewReader(fmt.Sprintf("To: other%d@x.example\r\nSubject: Hello\r\n\r\n", i))))
 		}

@@ -6,7 +6,6 @@ import (
 	"github.com/latchkey/latchkey/internal/human"
 	"github.com/latchkey/latchkey/internal/masking/forms"
 	"github.com/latchkey/latchkey/internal/masking/match"
-	"github.com/latchkey/latchkey/internal/masking/peek"
 )
 
 // Mask is what stands in for a secret, unless [WithMask] gives another text.
@@ -15,14 +14,12 @@ const Mask = human.Mask
 // A Scrubber masks a growing set of secrets. It is safe for concurrent use, and printing it shows
 // none of them. The zero Scrubber has no secrets and the default options. It must not be copied.
 type Scrubber struct {
-	state       //nolint:unused // package peek uses it, through its unexported method
+	mask        *string // nil for the default
 	literalOnly bool
 
 	once     sync.Once
 	registry func() *registry // in a closure, which no printer opens
 }
-
-type state = peek.State //nolint:unused // it keeps the embedded field unexported
 
 // An Option configures a [Scrubber].
 type Option struct{ apply func(*Scrubber) }
@@ -30,7 +27,7 @@ type Option struct{ apply func(*Scrubber) }
 // WithMask sets the text that stands in for a secret. The default is [Mask]. The mask is written
 // as it is, so it should not be empty: the text on its two sides could then join into a secret.
 func WithMask(mask string) Option {
-	return Option{func(s *Scrubber) { peek.SetMask(s, mask) }}
+	return Option{func(s *Scrubber) { s.mask = &mask }}
 }
 
 // LiteralOnly leaves alone the encoded forms of secrets, and secrets that are broken up or cut short.
@@ -64,8 +61,7 @@ func (s *Scrubber) Add(secrets ...string) { s.secrets().add(secrets) }
 // s masks its children's secrets too, but is sure to keep only the latest 1,000, so that its memory
 // stays bounded. A child needs no closing.
 func (s *Scrubber) Child() *Scrubber {
-	child := &Scrubber{literalOnly: s.literalOnly}
-	peek.SetMask(child, s.maskText())
+	child := &Scrubber{mask: s.mask, literalOnly: s.literalOnly}
 	child.once.Do(func() { child.start(s.secrets()) })
 	return child
 }
@@ -102,7 +98,6 @@ func (s *Scrubber) start(parent *registry) {
 		formsOf = forms.Literal
 	}
 	r := newRegistry(parent, formsOf)
-	r.all = peek.Set(s)
 	s.registry = func() *registry { return r }
 }
 
@@ -118,4 +113,9 @@ func (s *Scrubber) patterns() *match.Set {
 	return r.all
 }
 
-func (s *Scrubber) maskText() string { return peek.Mask(s) }
+func (s *Scrubber) maskText() string {
+	if s.mask == nil {
+		return Mask
+	}
+	return *s.mask
+}

@@ -39,6 +39,19 @@ func escapes(char string) []string {
 	return append(words, shorthands(r)...)
 }
 
+// ForURLOrJSON returns the escapes that a URL or JSON may have for char, in lower case.
+func ForURLOrJSON(char string) []string {
+	r, _ := utf8.DecodeRuneInString(char)
+	words := append(format([]byte(char), "%%%02x"), format(utf16.Encode([]rune{r}), `\u%04x`)...)
+	if unicode.IsControl(r) {
+		return append(words, shorthands(r)...)
+	}
+	if r < utf8.RuneSelf {
+		words = append(words, `\`+char)
+	}
+	return words
+}
+
 // format writes all of units in each of the notations.
 func format[Unit byte | uint16 | rune](units []Unit, notations ...string) []string {
 	words := make([]string, len(notations))

@@ -49,11 +49,13 @@ func hexAfter(text []byte, prefix string, digits int) (value rune, n int) {
 		case n < len(prefix) || !IsHex(text[n]):
 			return 0, 0
 		default:
-			value = value<<4 | rune(text[n]&0xf+9*(text[n]>>6))
+			value = value<<4 | rune(hexValue(text[n]))
 		}
 	}
 	return value, n
 }
+
+func hexValue(digit byte) byte { return digit&0xf + 9*(digit>>6) }
 
 // BeginsWord reports whether a word, a number or a token begins at text[i]. An escape before it is a
 // boundary, and the letter of an escape or of a control code begins nothing.
@@ -72,9 +74,7 @@ func BeginsWord(text []byte, i int) bool {
 	case !inWord(text[i-1]):
 		return true
 	}
-	_, percent := hexAfter(before[max(0, i-len("%20")):], "%", 2)
-	_, unit := hexAfter(before[max(0, i-len(`\u0020`)):], `\u`, 4)
-	return percent > 0 || unit > 0 || i >= 2 && text[i-2] == '\\'
+	return i >= 2 && text[i-2] == '\\' || i >= 3 && text[i-3] == '%' || i >= 6 && text[i-6] == '\\' && text[i-5] == 'u'
 }
 
 func endsInEscapeByte(text []byte) bool {

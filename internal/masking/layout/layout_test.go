@@ -35,7 +35,7 @@ func TestEndsFullLine(t *testing.T) {
 
 func TestMarksMissNone(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	parts := []string{"0", ":", "\n", "\r\n", `\n`, " ", "é", "\x1b", "\x00", "word", "%", strings.Repeat("Ab3+", 20)}
+	parts := []string{"0", ":", "\n", "\r\n", `\n`, " ", "é", "\x1b", "\x00", "word", strings.Repeat("Ab3+", 20)}
 	for range 200 {
 		var text []byte
 		for range random.IntN(200) {
@@ -47,7 +47,7 @@ func TestMarksMissNone(t *testing.T) {
 		for i, b := range text {
 			_, marked := slices.BinarySearch(marks, i)
 			afterZero := bytes.IndexByte(text[max(0, i-2):i], '0') >= 0
-			if i >= from && (strings.IndexByte("\n\\%\x1b\x00", b) >= 0 || b == ' ' && afterZero) {
+			if i >= from && (strings.IndexByte("\n\\\x1b\x00", b) >= 0 || b == ' ' && afterZero) {
 				require.True(t, marked, "%d of %q", i, text)
 			} else if i < from || i >= 2 && b > '1' && b != ']' {
 				require.False(t, marked, "%d of %q", i, text)

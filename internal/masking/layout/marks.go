@@ -15,8 +15,8 @@ type Span struct{ Start, End int }
 func (s *Span) Shift(n int) { s.Start, s.End = s.Start-n, s.End-n }
 
 // Marks appends to dst, in order, the offset of each byte from text[from] at which layout may
-// begin, and of a few others. Those are line feeds, backslashes, percent signs, escape bytes,
-// zero bytes, and blanks that stand one or two bytes after a "0", as they do after the offset of a dump's row.
+// begin, and of a few others. Those are line feeds, backslashes, escape bytes, zero bytes, and
+// blanks that stand one or two bytes after a "0", as they do after the offset of a dump's row.
 func Marks(dst []int, text []byte, from int) []int {
 	for ; from < min(len(text), 2); from++ {
 		dst = append(dst, from)
@@ -28,7 +28,7 @@ func Marks(dst []int, text []byte, from int) []int {
 		}
 	}
 	for i := from; i < len(text); i++ {
-		if b := text[i]; b < ' ' || b == '\\' || b == '%' || b == ' ' && (text[i-1] == '0' || text[i-2] == '0') {
+		if b := text[i]; b < ' ' || b == '\\' || b == ' ' && (text[i-1] == '0' || text[i-2] == '0') {
 			dst = append(dst, i)
 		}
 	}
@@ -45,8 +45,7 @@ func wordMarks(ten []byte) uint64 {
 	load := binary.LittleEndian.Uint64
 	word := load(ten[2:])
 	afterZero := zeroBytes(load(ten)^'0'*eachByte) | zeroBytes(load(ten[1:])^'0'*eachByte)
-	return zeroBytes(word&(0xe0*eachByte)) | zeroBytes(word^'\\'*eachByte) | zeroBytes(word^'%'*eachByte) |
-		zeroBytes(word^' '*eachByte)&afterZero
+	return zeroBytes(word&(0xe0*eachByte)) | zeroBytes(word^'\\'*eachByte) | zeroBytes(word^' '*eachByte)&afterZero
 }
 
 // zeroBytes returns the top bit of each byte that is zero, and at times of a 1 that follows one.

@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // By a byte's low four bits: the one such byte that is always a mark, or 0xff.
-DATA markBytes<>+0(SB)/8, $"\x00\xff\xff\xff\xff%\xff\xff"
+DATA markBytes<>+0(SB)/8, $"\x00\xff\xff\xff\xff\xff\xff\xff"
 DATA markBytes<>+8(SB)/8, $"\xff\xff\n\x1b\\\xff\xff\xff"
 DATA markBytes<>+16(SB)/2, $"0 "
 GLOBL markBytes<>(SB), RODATA|NOPTR, $18
@@ -11,21 +11,17 @@ GLOBL markBytes<>(SB), RODATA|NOPTR, $18
 #define MARKS Y8
 #define ZERO Y9
 #define BLANK Y10
-#define NONE Y11
 
-// FIND sets a bit of out for each mark among the 32 bytes at offset(SI)(DX*1). It compares each byte
-// with its entry in markBytes. One or two bytes after a "0" it ignores the bit that a blank has, so that
-// a blank passes for a zero byte.
+// FIND sets a bit of out for each mark among the 32 bytes at offset(SI)(DX*1). One or two bytes after
+// a "0" it clears the bit that a blank has, which makes a zero byte of it and changes no other mark.
 #define FIND(offset, out) \
 	VPCMPEQB  (offset-1)(SI)(DX*1), ZERO, Y0; \
 	VPCMPEQB  (offset-2)(SI)(DX*1), ZERO, Y1; \
 	VPOR      Y0, Y1, Y0;                     \
 	VPAND     Y0, BLANK, Y0;                  \
-	VMOVDQU   (offset)(SI)(DX*1), Y1;         \
-	VPSHUFB   Y1, MARKS, Y2;                  \
-	VPXOR     Y1, Y2, Y1;                     \
-	VPANDN    Y1, Y0, Y0;                     \
-	VPCMPEQB  Y0, NONE, Y0;                   \
+	VPANDN    (offset)(SI)(DX*1), Y0, Y0;     \
+	VPSHUFB   Y0, MARKS, Y1;                  \
+	VPCMPEQB  Y0, Y1, Y0;                     \
 	VPMOVMSKB Y0, out
 
 // TAKE writes the offset for the lowest bit of BX to slot(R9), and clears that bit.
@@ -45,10 +41,8 @@ TEXT ·listMarks(SB), NOSPLIT, $0-48
 	VBROADCASTI128 markBytes<>(SB), MARKS
 	VPBROADCASTB   markBytes<>+16(SB), ZERO
 	VPBROADCASTB   markBytes<>+17(SB), BLANK
-	VPXOR          NONE, NONE, NONE
 
 block:
-	PREFETCHT0 4096(SI)(DX*1)
 	FIND(0, BX)
 	FIND(32, CX)
 	SHLQ    $32, CX

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"unicode/utf8"
@@ -11,8 +12,8 @@ import (
 )
 
 // An excerpt is [sieve.MinHidden] characters in a row of a token; a longer quotation is several that
-// overlap. The set keeps a key for each. One that stands as written is a run of the sieve's grams, and
-// one with escapes is decoded from around its first.
+// overlap. The set keeps a key for each. The sieve has all the grams of the tokens, as written and
+// escaped, so every excerpt begins a run. There it is decoded and looked up.
 
 const (
 	// maxShown is how many characters of an excerpt stay visible if it begins inside a word. Without
@@ -100,84 +101,59 @@ func excerptAt(text []byte) (key uint64, n int) {
 func charLen(first byte) int { return min(max(1, bits.LeadingZeros8(^first)), utf8.UTFMax) }
 
 // findExcerpts hides the excerpts in the new text, and returns the offset before which it will hide no
-// more. From the offset sieved on, the scan has listed the runs and the escapes.
+// more. From the offset sieved on, the sieve has listed the runs.
 func (s *scanner) findExcerpts(sieved int) (settled int) {
-	x, text, from := &s.set.excerpts, s.text, s.excerpted
-	if s.excerpted = len(text); len(x.tokens) == 0 {
-		return len(text)
+	text, from := s.text, s.excerpted
+	if s.excerpted, settled = len(text), len(text); len(s.set.excerpts.tokens) == 0 {
+		return settled
 	}
 	for i := from; i < sieved; i++ {
-		if s.runs.Offsets = append(s.runs.Offsets, i); text[i] == '%' || text[i] == '\\' {
-			s.escapes = append(s.escapes, i)
-		}
+		settled = min(settled, s.tryExcerpt(i))
 	}
-	for _, i := range s.runs.Offsets {
-		if key, n := excerptAt(text[i:]); n > 0 && x.keys.has(key) {
-			s.readExcerpt(i, asWritten)
-		}
+	for _, run := range s.runs.Offsets {
+		settled = min(settled, s.tryExcerpt(run))
 	}
+	// The last few bytes are too short for a run.
+	for i := len(text) - 1; i >= sieved && len(text)-i < sieve.MinHidden; i-- {
+		if len(text)-i >= sieve.GramLen && !s.set.sieve.Grams().Has(binary.LittleEndian.Uint32(text[i:])) {
+			break
+		}
+		settled = min(settled, s.tryExcerpt(i))
+	}
+	return settled
+}
 
-	// The text may end in the beginning of one.
-	settled = len(text)
-	if start := s.firstCutExcerpt(from); start < len(text) {
+// tryExcerpt hides the excerpt at text[start], if there is one. If the text ends too soon to tell, it
+// returns the first offset that may have to be hidden, and has the next scan come back. Otherwise it
+// returns the length of the text.
+func (s *scanner) tryExcerpt(start int) (settled int) {
+	x, chars := &s.set.excerpts, s.text[start:]
+	if settled = len(s.text); !x.bytes[chars[0]] && chars[0] != '%' && chars[0] != '\\' {
+		return settled
+	}
+	key, n := excerptAt(chars)
+	switch {
+	case n == 0:
 		settled = s.readExcerpt(start, asWritten)
+	case x.keys.has(key):
+		hidden := start
+		for shown := 0; shown < maxShown && !layout.BeginsWord(s.text, hidden); shown++ {
+			hidden += charLen(s.text[hidden])
+		}
+		s.hide(Span{Start: hidden, End: start + n})
 	}
-	if x.escapes {
-		for _, escape := range s.escapes {
-			settled = min(settled, s.readAroundEscape(escape))
-		}
+	if !x.escapes {
+		return settled
 	}
-	return settled
-}
-
-// firstCutExcerpt returns the first offset, not before from, at which an excerpt may begin as written
-// that the text's end cuts short.
-func (s *scanner) firstCutExcerpt(from int) int {
-	x, text, grams := &s.set.excerpts, s.text, s.set.sieve.Grams()
-	first, chars := len(text), 0
-	for i := len(text) - 1; i >= from && x.bytes[text[i]]; i-- {
-		if i+1 < len(text) && !x.hasPair(text[i], text[i+1]) ||
-			i+sieve.GramLen <= len(text) && !grams.Has(binary.LittleEndian.Uint32(text[i:])) {
-			break
-		}
-		if utf8.RuneStart(text[i]) && i+charLen(text[i]) <= len(text) {
-			chars++
-		}
-		if chars == sieve.MinHidden || len(text)-i == sieve.MinHidden*utf8.UTFMax {
-			break
-		}
-		if utf8.RuneStart(text[i]) {
-			first = i
-		}
-	}
-	return first
-}
-
-// readAroundEscape calls readExcerpt for each excerpt whose first escape may be at the offset.
-func (s *scanner) readAroundEscape(escape int) (settled int) {
-	x, text := &s.set.excerpts, s.text
-	var buffer [utf8.UTFMax]byte
-	decoded, n := layout.Unescape(buffer[:0], text[escape:])
-	if n == 0 || n > 0 && !x.bytes[decoded[0]] {
-		return len(text)
-	}
-	settled = s.readExcerpt(escape, int(text[escape]))
-	for start := escape - 1; start >= max(0, escape-(sieve.MinHidden-1)*utf8.UTFMax) && text[start] != text[escape]; start-- {
-		switch {
-		case start+1 < escape && !x.hasPair(text[start], text[start+1]),
-			start+1 == escape && n > 0 && !x.hasPair(text[start], decoded[0]),
-			text[start] < utf8.RuneSelf && utf8.RuneCount(text[start:escape]) >= sieve.MinHidden:
-			return settled
-		case utf8.RuneStart(text[start]):
-			settled = min(settled, s.readExcerpt(start, int(text[escape])))
+	for _, b := range chars[:cmp.Or(n, len(chars))] {
+		if b == '%' || b == '\\' {
+			settled = min(settled, s.readExcerpt(start, int(b)))
 		}
 	}
 	return settled
 }
 
-// readExcerpt hides the excerpt at text[start], if there is one. Its escapes begin with the given
-// byte. If the text ends too soon to tell, it returns the first offset that may have to be hidden, and
-// has the next scan come back. Otherwise it returns the length of the text.
+// readExcerpt is like tryExcerpt for an excerpt whose escapes begin with the given byte.
 func (s *scanner) readExcerpt(start, escape int) (settled int) {
 	x, text, grams := &s.set.excerpts, s.text, s.set.sieve.Grams()
 	var buffer [(sieve.MinHidden + 1) * utf8.UTFMax]byte
@@ -202,7 +178,7 @@ func (s *scanner) readExcerpt(start, escape int) (settled int) {
 			return hidden
 		}
 		last := len(decoded) - sieve.GramLen
-		if n == 0 || first > 0 && !x.hasPair(decoded[first-1], decoded[first]) ||
+		if n == 0 || !x.bytes[decoded[first]] || first > 0 && !x.hasPair(decoded[first-1], decoded[first]) ||
 			last >= 0 && !grams.Has(binary.LittleEndian.Uint32(decoded[last:])) {
 			return len(text)
 		}

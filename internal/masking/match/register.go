@@ -76,12 +76,7 @@ func (s *Set) registerGrams(patterns []pattern, tokens []string) {
 		}
 	}
 	for _, token := range tokens {
-		var gram uint64
-		for i := range len(token) {
-			if gram = gram>>8 | uint64(token[i])<<(8*(sieve.GramLen-1)); i >= sieve.GramLen-1 {
-				s.sieve.AddGram(sieve.Piece{Word: gram, Len: sieve.GramLen}, false)
-			}
-		}
+		r.addTokenGrams(token)
 	}
 }
 
@@ -97,6 +92,8 @@ type registrar struct {
 	// done has the stretches that have been expanded, and a bit for each offset from which. The
 	// patterns of one secret differ in few characters, and a stretch may have thousands of spellings.
 	done map[stretch]uint32
+
+	tokenSpellings map[string][]string // of each character so far
 }
 
 type stretch struct {
@@ -108,6 +105,7 @@ func (s *Set) registrar() *registrar {
 	return &registrar{
 		sieve: s.sieve, screen: s.screen, wholeStubs: s.wholeStubs,
 		innerGrams: make(map[*forms.Choices]int), done: make(map[stretch]uint32),
+		tokenSpellings: make(map[string][]string),
 	}
 }
 
@@ -256,4 +254,44 @@ func (r *registrar) addGrams(offsets int) {
 		}
 		text, offsets = text[len(char):], offsets-r.group.minLength(char)
 	}
+}
+
+// addTokenGrams adds every gram of a token, with each character as written or escaped for a URL or JSON.
+func (r *registrar) addTokenGrams(token string) {
+	for token != "" {
+		if isUnreserved(token[0]) {
+			r.finishTokenGram(sieve.Piece{}, token, false)
+			token = token[1:]
+			continue
+		}
+		char := forms.FirstChar(token)
+		token = token[len(char):]
+		for _, word := range r.spellInToken(char) {
+			for i := range len(word) {
+				r.finishTokenGram(sieve.PieceOf(word[i:]), token, true)
+			}
+		}
+	}
+}
+
+// finishTokenGram adds the grams that begin with start and go on with a spelling of rest.
+func (r *registrar) finishTokenGram(start sieve.Piece, rest string, anyCase bool) {
+	for start.Len < sieve.GramLen && rest != "" && isUnreserved(rest[0]) {
+		start, rest = start.Append(sieve.Piece{Word: uint64(rest[0]), Len: 1}), rest[1:]
+	}
+	if start.Len >= sieve.GramLen {
+		r.sieve.AddGram(start.Slice(0, sieve.GramLen), anyCase)
+	} else if rest != "" {
+		char := forms.FirstChar(rest)
+		for _, word := range r.spellInToken(char) {
+			r.finishTokenGram(start.Append(sieve.PieceOf(word)), rest[len(char):], anyCase)
+		}
+	}
+}
+
+func (r *registrar) spellInToken(char string) []string {
+	if r.tokenSpellings[char] == nil {
+		r.tokenSpellings[char] = append(forms.ForURLOrJSON(char), char)
+	}
+	return r.tokenSpellings[char]
 }

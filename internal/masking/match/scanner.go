@@ -33,8 +33,8 @@ type scanner struct {
 	dump      *dump // nil in the scanner of a dump's own bytes
 
 	// These are kept for their buffers.
-	runs                   sieve.Runs
-	starts, marks, escapes []int
+	runs          sieve.Runs
+	starts, marks []int
 }
 
 // scanner returns a scanner at the start of an empty text.
@@ -99,8 +99,8 @@ func (s *scanner) advance(complete bool) {
 		s.version, s.excerpted = version, max(0, s.settled-maxShownLen)
 		s.restart(s.settled)
 	}
-	s.runs.Offsets, s.escapes = s.runs.Offsets[:0], s.escapes[:0]
-	sieved := len(s.text) // the offset from which those two list every place of an excerpt
+	s.runs.Offsets = s.runs.Offsets[:0]
+	sieved := len(s.text) // the offset from which the sieve has listed the runs
 	if len(s.text)-s.read >= minSieved {
 		sieved = s.matchSieved()
 	} else if s.read < len(s.text) {
@@ -142,10 +142,10 @@ func (s *scanner) matchSieved() int {
 	// to judge now that there is more of it.
 	filter, base := s.set.sieve, max(s.matchStart(), s.read-(sieve.Reach-1))
 	s.starts = s.starts[:0]
+	filter.FindRuns(&s.runs, s.text, max(0, base-maxStub)) // the run of a rest may begin before base
 	if s.set.breakable || s.set.styles.Has(forms.Wrapped) {
 		s.readLayout(base)
 	}
-	filter.FindRuns(&s.runs, s.text, max(0, base-maxStub)) // the run of a rest may begin before base
 	s.starts = filter.Starts(s.starts, s.text, base, s.runs.Offsets)
 	if s.set.breakable {
 		for _, run := range s.runs.Offsets {
@@ -194,10 +194,7 @@ func (s *scanner) readLayout(base int) {
 			if s.dump != nil && s.set.breakable && mark >= s.read && layout.EndsInOffset(text[:mark]) {
 				s.dump.blanks = append(s.dump.blanks, mark)
 			}
-		case '%':
-			s.escapes = append(s.escapes, mark)
 		case '\\':
-			s.escapes = append(s.escapes, mark)
 			if layout.MayBeginEscapedBreak(text[mark:]) {
 				s.readLineEnd(mark, base)
 			}

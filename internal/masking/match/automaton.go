@@ -8,8 +8,8 @@ type state int32
 // idle is the state of the empty text: no match is under way.
 const idle state = 0
 
-// minCapacity is how many nodes and threads any automaton may hold.
-const minCapacity = 1 << 14
+// An automaton may hold between so many nodes and threads, by the number of patterns.
+const minCapacity, maxCapacity = 1 << 14, 1 << 20
 
 // An automaton is the part of a Set's Aho-Corasick automaton that a stream has needed so far. Its
 // methods need the Set's read lock.
@@ -48,10 +48,7 @@ func (a *automaton) reset(groups []*group) {
 		a.threads = append(a.threads, thread{group: g, at: place{branch: &g.root}})
 	}
 	a.nodes = append(a.nodes[:0], node{to: int32(len(groups))})
-	if a.edges == nil {
-		a.edges = make(map[edge]state)
-	}
-	clear(a.edges)
+	a.edges = make(map[edge]state) // to clear a large one at each Add would take longer than the Add
 	clear(a.first[:])
 }
 
@@ -59,8 +56,10 @@ func (a *automaton) size() int { return len(a.nodes) + len(a.threads) }
 
 func (a *automaton) full() bool { return a.size() > a.capacity }
 
-// fit keeps resets rare: with many patterns, and during a long match, whose states are all in use.
-func (a *automaton) fit(patterns int) { a.capacity = max(minCapacity, 16*patterns, 4*a.size()) }
+// fit sets the capacity so that resets are rare, also during a long match, whose states are all in use.
+func (a *automaton) fit(patterns int) {
+	a.capacity = max(minCapacity, min(16*patterns, maxCapacity), 4*a.size())
+}
 
 // next returns the state for the longest suffix of from's text and sym that has one.
 func (a *automaton) next(from state, sym symbol) state {

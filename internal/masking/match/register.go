@@ -40,7 +40,7 @@ func (s *Set) unbroken(length int) int {
 // registerHeads gives the sieve the heads of every spelling of the patterns, with and without a stub.
 // It leaves out those that a line break cuts: the scanner finds them by the break.
 func (s *Set) registerHeads(patterns []pattern) {
-	r := s.registrar()
+	r := s.registrar
 	for _, p := range patterns {
 		r.pattern, r.length = p, p.minLength()
 		if r.length < sieve.HeadLen {
@@ -62,7 +62,7 @@ func (s *Set) registerHeads(patterns []pattern) {
 
 // registerGrams is like registerHeads for grams. It adds all the grams of the tokens too.
 func (s *Set) registerGrams(patterns []pattern, tokens []string) {
-	r, stride := s.registrar(), s.sieve.Stride()
+	r, stride := s.registrar, s.sieve.Stride()
 	for _, p := range patterns {
 		r.pattern, r.length = p, p.minLength()
 		switch {
@@ -80,7 +80,8 @@ func (s *Set) registerGrams(patterns []pattern, tokens []string) {
 	}
 }
 
-// A registrar puts one pattern after another in a sieve.
+// A registrar puts one pattern after another in a sieve. It remembers what that has already, so it
+// serves only until the sieve grows.
 type registrar struct {
 	sieve      *sieve.Sieve
 	screen     *screen
@@ -89,8 +90,8 @@ type registrar struct {
 	length     int                    // of the pattern's shortest spelling
 	innerGrams map[*forms.Choices]int // how many of those of each character have been added
 
-	// done has the stretches that have been expanded, and a bit for each offset from which. The
-	// patterns of one secret differ in few characters, and a stretch may have thousands of spellings.
+	// done has the stretches that have been expanded, and a bit for each offset from which. A stretch may
+	// have thousands of spellings, and many patterns share it.
 	done map[stretch]uint32
 
 	tokenSpellings map[string][]string // of each character so far
@@ -101,7 +102,7 @@ type stretch struct {
 	style forms.Style
 }
 
-func (s *Set) registrar() *registrar {
+func (s *Set) newRegistrar() *registrar {
 	return &registrar{
 		sieve: s.sieve, screen: s.screen, wholeStubs: s.wholeStubs,
 		innerGrams: make(map[*forms.Choices]int), done: make(map[stretch]uint32),
@@ -115,7 +116,7 @@ func (r *registrar) claim(text string, n int, offsets uint32) uint32 {
 	for ; n > 0 && end < len(text); n-- {
 		end, plain = end+len(forms.FirstChar(text[end:])), plain && forms.Plain(text[end])
 	}
-	if plain || !r.group.style.Has(forms.Escaped) || n > 0 {
+	if plain || n > 0 {
 		return offsets // it has too few spellings to be worth remembering
 	}
 	key := stretch{text[:end], r.group.style}

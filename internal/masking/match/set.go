@@ -19,12 +19,13 @@ type Set struct {
 
 // contents are what the lock of a Set guards.
 type contents struct {
-	known    map[string]bool // the secrets' texts
-	longest  int             // of those
-	patterns []pattern
-	groups   []*group
-	styles   forms.Style // the union of the groups'
-	sieve    *sieve.Sieve
+	known     map[string]bool // the secrets' texts
+	longest   int             // of those
+	patterns  []pattern
+	groups    []*group
+	styles    forms.Style // the union of the groups'
+	sieve     *sieve.Sieve
+	registrar *registrar
 
 	everyWrap  bool // some pattern that a wrap may cut is not found by what follows the wrap
 	breakable  bool // patterns are also looked for broken up
@@ -43,7 +44,7 @@ type pattern struct {
 
 // About how many grams one secret has, without its encoded forms and with them. A sieve that must
 // grow is given every pattern again.
-const literalGrams, encodedGrams = 1 << 7, 1 << 10
+const literalGrams, encodedGrams = 1 << 7, 1 << 9
 
 // NewSet returns an empty Set.
 func NewSet() *Set {
@@ -74,6 +75,7 @@ func (s *Set) Add(secrets ...forms.Secret) {
 	s.registerGrams(s.patterns[knownPatterns:], tokens)
 	s.registerHeads(s.patterns[knownPatterns:])
 	for grams, heads := s.sieve.Grow(); grams || heads; grams, heads = s.sieve.Grow() {
+		s.registrar = s.newRegistrar()
 		if grams {
 			s.registerGrams(s.patterns, s.excerpts.tokens)
 		}
@@ -110,8 +112,11 @@ func (s *Set) SecretAt(text []byte) int {
 func (s *Set) Version() uint64 { return s.version.Load() }
 
 func (s *Set) add(secret forms.Secret) {
-	if len(s.known) == 0 && secret.Breakable {
-		s.sieve = sieve.New(encodedGrams)
+	if len(s.known) == 0 {
+		if secret.Breakable {
+			s.sieve = sieve.New(encodedGrams)
+		}
+		s.registrar = s.newRegistrar()
 	}
 	s.known[secret.Text], s.breakable = true, secret.Breakable
 	s.longest = max(s.longest, len(secret.Text))

@@ -14,6 +14,7 @@ import (
 type branch struct {
 	label    string // empty at the root only
 	children []*branch
+	firsts   string        // the first byte of each child's label, to choose among them without visiting them
 	final    bool          // a pattern ends with the label
 	long     bool          // and may go on over a line break
 	more     *continuation // if the label ends the opening of long forms
@@ -49,12 +50,13 @@ func (b *branch) insert(pattern string) *branch {
 		child, shared := b.childFor(pattern)
 		if child == nil {
 			child = &branch{label: pattern}
-			b.children = append(b.children, child)
+			b.children, b.firsts = append(b.children, child), b.firsts+pattern[:1]
 			return child
 		}
 		if shared < len(child.label) {
-			lower := &branch{child.label[shared:], child.children, child.final, child.long, child.more}
-			*child = branch{label: child.label[:shared], children: []*branch{lower}}
+			lower := *child
+			lower.label = child.label[shared:]
+			*child = branch{label: child.label[:shared], children: []*branch{&lower}, firsts: lower.label[:1]}
 		}
 		b, pattern = child, pattern[shared:]
 	}
@@ -64,8 +66,8 @@ func (b *branch) insert(pattern string) *branch {
 // childFor returns the child that begins as pattern does, and how many bytes of whole characters
 // the two share.
 func (b *branch) childFor(pattern string) (child *branch, shared int) {
-	for _, child := range b.children {
-		if child.label[0] != pattern[0] {
+	for i, child := range b.children {
+		if b.firsts[i] != pattern[0] {
 			continue
 		}
 		for shared < min(len(pattern), len(child.label)) {
@@ -156,9 +158,9 @@ func (s *step) beginChar(t thread) {
 		s.tryChar(t, from)
 		return
 	}
-	b := byte(s.symbol)
-	for _, child := range from.branch.children {
-		if c := child.label[0]; c|0x20 == b|0x20 || !forms.Plain(b) && !forms.Plain(c) {
+	b, anyCase := byte(s.symbol), t.group.style.Has(forms.AnyCase)
+	for i, child := range from.branch.children {
+		if c := from.branch.firsts[i]; c == b || anyCase && c|0x20 == b|0x20 || !forms.Plain(b) && !forms.Plain(c) {
 			s.tryChar(t, place{branch: child})
 		}
 	}

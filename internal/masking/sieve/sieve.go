@@ -107,13 +107,13 @@ func New(grams int) *Sieve {
 // Grow replaces the grams, the heads or both by empty and larger tables, if they are crowded enough
 // to be slow. It reports which of them must then be added again; the heads include the rests.
 func (s *Sieve) Grow() (grams, heads bool) {
-	if size := s.grams.roomySize(); size > len(s.grams.slots) {
-		s.grams, grams = newTable(size, s.grams.ignored), true
+	const headsGrowth = 4
+	if s.grams.crowded() {
+		s.grams, grams = newTable(s.grams.roomySize(1), s.grams.ignored), true
 	}
-	for _, h := range []*Heads{&s.heads, &s.rests} {
-		if size := h.table.roomySize(); size > len(h.table.slots) {
-			*h, heads = newHeads(size), true
-		}
+	if s.heads.table.crowded() || s.rests.table.crowded() {
+		// These are slow to fill and seldom read, so they grow in long steps.
+		s.heads, s.rests, heads = newHeads(s.heads.table.roomySize(headsGrowth)), newHeads(s.rests.table.roomySize(headsGrowth)), true
 	}
 	return grams, heads
 }

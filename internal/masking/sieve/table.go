@@ -42,12 +42,14 @@ func (t *table) add(word uint64) {
 	}
 }
 
-// roomySize returns the size at which t would report few words by chance.
-func (t *table) roomySize() int {
+func (t *table) crowded() bool { return t.roomySize(1) > len(t.slots) }
+
+// roomySize returns the size at which t would report few words by chance, if it had so many times more.
+func (t *table) roomySize(times int) int {
 	const cachedSize, maxSize = 1 << 16, 1 << 22
-	wanted := 2 * t.count
+	wanted := 2 * times * t.count
 	if wanted > cachedSize {
-		wanted = max(cachedSize, t.count) // waiting for memory costs more than a few reports by chance
+		wanted = max(cachedSize, times*t.count) // waiting for memory costs more than a few reports by chance
 	}
 	size := len(t.slots)
 	for size < min(wanted, maxSize) {

@@ -66,12 +66,7 @@ func renameOver(temp, path string, old fs.FileInfo) error {
 // keepLateLines appends to path what the old file has gained after its first size bytes. A program that
 // opens its log for each line may have done so just before the rename.
 func keepLateLines(old *os.File, size int64, path string) error {
-	for range 100 {
-		if open, _ := hasWriter(old); !open {
-			break
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
+	staysOpen(old, time.Second)
 	late, err := io.ReadAll(io.NewSectionReader(old, size, math.MaxInt64-size))
 	if err != nil || len(late) == 0 {
 		return err
@@ -91,11 +86,21 @@ func isInUse(path string) bool {
 		return false
 	}
 	defer file.Close()
-	if open, known := hasWriter(file); known {
+	// A process that is being started holds copies of its parent's files for a moment.
+	if open, known := staysOpen(file, 50*time.Millisecond); known {
 		return open
 	}
 	modes, _ := exec.Command("lsof", "-w", "-F", "a", "--", path).Output() // it fails if nothing has the file open
 	return bytes.Contains(modes, []byte("\naw")) || bytes.Contains(modes, []byte("\nau"))
+}
+
+// staysOpen is like hasWriter, but gives the writer some time to close the file.
+func staysOpen(file *os.File, patience time.Duration) (open, known bool) {
+	for end := time.Now().Add(patience); ; time.Sleep(time.Millisecond) {
+		if open, known = hasWriter(file); !open || time.Now().After(end) {
+			return open, known
+		}
+	}
 }
 
 // RemoveLeftover reports whether path is a temporary file of [Replace], and removes it unless that is

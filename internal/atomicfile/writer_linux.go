@@ -1,28 +1,30 @@
 package atomicfile
 
 import (
-	"errors"
 	"os"
+	"syscall"
+)
 
-	"golang.org/x/sys/unix"
+// The kinds of file system that refuse a lease unless their server has granted one.
+const (
+	nfs  = 0x6969
+	cifs = 0xff534d42
+	smb2 = 0xfe534d42
 )
 
 // hasWriter reports whether any process has file open for writing, in which case the kernel refuses a
-// lease. It grants one only to the file's owner, and on a network only if the server has.
+// lease. It answers only the file's owner.
 func hasWriter(file *os.File) (open, known bool) {
-	_, err := unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
-	if err == nil {
-		_, _ = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
+	_, _, errno := syscall.Syscall(syscall.SYS_FCNTL, file.Fd(), syscall.F_SETLEASE, syscall.F_RDLCK)
+	if errno == 0 {
+		_, _, _ = syscall.Syscall(syscall.SYS_FCNTL, file.Fd(), syscall.F_SETLEASE, syscall.F_UNLCK)
 		return false, true
 	}
-	var system unix.Statfs_t
-	if !errors.Is(err, unix.EAGAIN) || unix.Fstatfs(int(file.Fd()), &system) != nil {
+	var system syscall.Statfs_t
+	if errno != syscall.EAGAIN || syscall.Fstatfs(int(file.Fd()), &system) != nil {
 		return false, false
 	}
-	switch uint32(system.Type) {
-	case unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC:
-		return false, false
-	default:
-		return true, true
-	}
+	kind := uint32(system.Type)
+	known = kind != nfs && kind != cifs && kind != smb2
+	return known, known
 }

@@ -20,12 +20,13 @@ import (
 
 const (
 	minDigits  = 8       // shorter base64 is not decoded
-	headDigits = 60      // tell whether a run is base64; no encoder wraps its lines sooner
+	longDigits = 60      // are hardly a word or a number; no encoder wraps its lines sooner
 	nearby     = 1 << 10 // how much of the text beside a run is looked at
 )
 
 // splitText writes src to plain, except for the runs of base64 in it, which go to each in their turn.
-func (w *walk) splitText(src *bufio.Reader, plain io.Writer, each func(*base64Run) error) error {
+// A short run counts only if it holds one of the wanted secrets, since any word might be one.
+func (w *walk) splitText(src *bufio.Reader, plain io.Writer, wanted secrets, each func(*base64Run) error) error {
 	for {
 		text, err := src.Peek(max(2*nearby, src.Buffered()))
 		if len(text) == 0 {
@@ -38,7 +39,7 @@ func (w *walk) splitText(src *bufio.Reader, plain io.Writer, each func(*base64Ru
 		if err == nil {
 			end -= nearby // a run that begins later is found in the next text
 		}
-		start, run := findBase64(text, end)
+		start, run := findBase64(text, end, wanted)
 		if err := move(plain, src, start); err != nil {
 			return err
 		}
@@ -59,24 +60,34 @@ func (w *walk) splitText(src *bufio.Reader, plain io.Writer, each func(*base64Ru
 
 // findBase64 returns the first run that begins before end. Without one it returns how much of text is
 // plain, which is end or a little more.
-func findBase64(text []byte, end int) (at int, run *base64Run) {
-	var buffer [headDigits]byte
-	for at < end {
-		// Most words are too short, and are passed without a look at them.
-		stretch := 0
-		for ; at < len(text) && stretch < minDigits; at++ {
-			stretch = (stretch + 1) & int(inRun[text[at]])
+func findBase64(text []byte, end int, wanted secrets) (at int, run *base64Run) {
+	shortest := minDigits
+	if wanted == nil {
+		shortest = longDigits
+	}
+	var buffer [longDigits]byte
+	for at < end && at+shortest <= len(text) {
+		// Most words are too short, which shows soonest at the far end.
+		stop := at + shortest
+		for stop > at && classes[text[stop-1]] != 0 {
+			stop--
 		}
-		if stretch < minDigits || at-minDigits >= end {
-			return max(end, at-stretch), nil
+		if stop > at {
+			at = stop
+			continue
 		}
-		for at -= minDigits; at < len(text) && inRun[text[at]] != 0; {
+		var met class
+		for limit := min(len(text), at+4*longDigits); stop < limit && classes[text[stop]] != 0; stop++ {
+			met |= classes[text[stop]]
+		}
+		isWord := met == capital|small && stop-at < longDigits && (stop-at)%4 != 0
+		for mayBe := !isWord && (met&capital != 0 && met&small != 0 || text[stop-1] == '='); mayBe && at < stop; {
 			if at >= end {
 				return at, nil
 			}
 			head, size := readHead(buffer[:0], text[at:])
-			if isBase64, isText := judgeHead(head, text[at+size:]); isBase64 {
-				return at, &base64Run{isText: isText}
+			if run := newRun(head, wanted); run != nil {
+				return at, run
 			}
 			if size == 0 {
 				at += escapeLen(text[at:]) // its letters begin no run
@@ -84,68 +95,82 @@ func findBase64(text []byte, end int) (at int, run *base64Run) {
 				at += size + leadingDigits(text[at+size:])
 			}
 		}
+		at = max(at, stop)
 	}
-	return at, nil
+	return max(at, end), nil
 }
 
-// inRun is 0xff for the bytes that may stand in a run, its escapes included, and 0 for others.
-var inRun = func() (set [256]byte) {
-	for b := range set {
-		if standard[b] != 0 || strings.ContainsRune(`=\%&#;`, rune(b)) {
-			set[b] = 0xff
+// A class says what a byte may be in a run. Base64 has letters of both cases, or else padding.
+type class uint8
+
+const (
+	capital class = 1 << iota
+	small
+	numeral // or one of the four other digits
+	sign    // padding, or a part of an escape
+)
+
+var classes = func() (all [256]class) {
+	for class, members := range map[class]string{capital: capitals, small: strings.ToLower(capitals), numeral: "0123456789+/-_", sign: `=\%&#;`} {
+		for _, b := range []byte(members) {
+			all[b] = class
 		}
 	}
-	return set
+	return all
 }()
+
+const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 // readHead appends the first digits of text to head, and returns how many bytes spell them.
 func readHead(head, text []byte) (_ []byte, size int) {
-	for len(head) < headDigits && size < len(text) {
-		digit, spelled := standard[text[size]], 1
-		if digit == 0 {
-			if digit, spelled = escapedDigit(text[size:]); digit == 0 || digit == '=' {
-				break
-			}
+	for {
+		n := leadingDigits(text[size:min(len(text), size+longDigits-len(head))])
+		if head, size = append(head, text[size:size+n]...), size+n; len(head) == longDigits || size == len(text) {
+			return head, size
+		}
+		digit, spelled := escapedDigit(text[size:])
+		if digit == 0 || digit == '=' {
+			return head, size
 		}
 		head, size = append(head, digit), size+spelled
 	}
-	return head, size
 }
 
-// judgeHead reports whether the first digits of a run are likely to be base64, and not words or a
-// number, and whether they are that of a text.
-func judgeHead(digits, after []byte) (isBase64, isText bool) {
-	if len(digits) < minDigits-2 || len(digits) < minDigits && !bytes.HasPrefix(after, []byte("=")) {
-		return false, false
+// newRun returns a run if head, the first digits of one, are worth decoding.
+func newRun(head []byte, wanted secrets) *base64Run {
+	if len(head) < minDigits-len("==") {
+		return nil
 	}
-	var buffer [headDigits]byte
-	n, _ := base64.RawStdEncoding.Decode(buffer[:], digits) // a lone last digit is no byte
-	content, longest, printable := buffer[:n], 0, 0
-	isUTF8 := utf8.Valid(content)
-	for _, b := range content {
+	var buffer [longDigits]byte
+	encoding := base64.RawStdEncoding
+	if bytes.IndexByte(head, '-') >= 0 || bytes.IndexByte(head, '_') >= 0 {
+		encoding = base64.RawURLEncoding
+	}
+	n, _ := encoding.Decode(buffer[:], head) // a lone last digit is no byte
+	if n < len(head)*3/4 {                   // it has digits of both alphabets, as a path may
+		return nil
+	}
+	longest, printable := 0, 0
+	isUTF8 := utf8.Valid(buffer[:n])
+	for _, b := range buffer[:n] {
 		if printable++; b < ' ' && b != '\n' && b != '\r' && b != '\t' || b > '~' && !isUTF8 {
 			printable = 0
 		}
 		longest = max(longest, printable)
 	}
-	isText = longest == n
-	isLong := len(digits) == headDigits && bytes.ContainsFunc(digits, unicode.IsUpper)
-	isGzip := bytes.HasPrefix(digits, []byte("H4sI")) // the one archive that can be shorter
-	return isText || longest >= 8 || isLong || isGzip, isText
-}
-
-// standard maps each digit of the two alphabets to the standard one, and any other byte to 0.
-var standard = func() (digits [256]byte) {
-	for _, b := range []byte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/") {
-		digits[b] = b
+	switch {
+	case len(head) == longDigits && bytes.ContainsFunc(head, unicode.IsUpper),
+		bytes.HasPrefix(head, []byte("H4sI")), // a gzip, the one archive that can be shorter
+		longest >= min(n, 8) && len(wanted.find(bytes.Clone(buffer[:n]))) > 0:
+		return &base64Run{isText: longest == n}
+	default:
+		return nil
 	}
-	digits['-'], digits['_'] = '+', '/'
-	return digits
-}()
+}
 
 func leadingDigits(text []byte) int {
 	for i, b := range text {
-		if standard[b] == 0 {
+		if classes[b]&^sign == 0 {
 			return i
 		}
 	}
@@ -206,24 +231,26 @@ var lineBreak = regexp.MustCompile(`^(?:\r?\n|(?:\\r)?\\n|(?:&#13;)?&#10;)[ \t]*
 
 // read takes the run with which src begins.
 func (r *base64Run) read(src *bufio.Reader) error {
-	var pending []byte // digits that have not been decoded
+	var pending, content []byte // digits that have not been decoded, and the last that were
 	for line := 0; ; {
-		text, _ := src.Peek(max(nearby, src.Buffered())) // the next read meets any error again
+		text, _ := src.Peek(2 * nearby) // the next read meets any error again
 		size, digits := r.next(text, line)
 		if line += len(digits); len(digits) == 0 {
 			line = 0
 		}
 		r.digits += len(digits)
-		for _, digit := range digits {
-			if digit != '=' {
-				pending = append(pending, standard[digit])
-			}
+		if !r.padded {
+			pending = append(pending, digits...)
 		}
 		whole := len(pending) - len(pending)%4
 		if size == 0 {
 			whole = len(pending)
 		}
-		content, _ := base64.RawStdEncoding.AppendDecode(nil, pending[:whole]) // a lone last digit is no byte
+		encoding := base64.RawStdEncoding
+		if r.alphabet == "-_" {
+			encoding = base64.RawURLEncoding
+		}
+		content, _ = encoding.AppendDecode(content[:0], pending[:whole]) // a lone last digit is no byte
 		pending = pending[:copy(pending, pending[whole:])]
 		_, err := r.content.Write(content)
 		if err = errors.Join(err, move(&r.written, src, size)); err != nil || size == 0 {
@@ -253,7 +280,8 @@ func (r *base64Run) next(text []byte, line int) (size int, digits []byte) {
 		return size, []byte{digit}
 	case digit == '=' || r.padded:
 		return 0, nil
-	case size > 0:
+	case size > 0 && r.alphabet != "-_":
+		r.alphabet = "+/"
 		return size, []byte{digit}
 	case line == r.width && line > 0 || r.width == 0 && slices.Contains([]int{60, 64, 70, 72, 76, 80}, line):
 		if found := lineBreak.Find(text); found != nil && isLineOfDigits(text[len(found):], line) {
@@ -267,8 +295,10 @@ func (r *base64Run) next(text []byte, line int) (size int, digits []byte) {
 // ownDigits returns how many digits of the run's alphabet text begins with.
 func (r *base64Run) ownDigits(text []byte) int {
 	digits := text[:leadingDigits(text)]
-	if at := bytes.IndexAny(digits, "+/-_"); at >= 0 && r.alphabet == "" {
-		if r.alphabet = "+/"; digits[at] == '-' || digits[at] == '_' {
+	if r.alphabet == "" {
+		if at := bytes.IndexAny(digits, "+/-_"); at >= 0 && digits[at] != '-' && digits[at] != '_' {
+			r.alphabet = "+/"
+		} else if at >= 0 {
 			r.alphabet = "-_"
 		}
 	}

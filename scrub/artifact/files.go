@@ -21,6 +21,7 @@ type file struct {
 	info   fs.FileInfo // as it stood when it was last searched; nil unless it is a regular file
 	linked bool        // it lies outside the paths, and a link leads to it
 
+	isWhole   bool // it has been read through, and nothing in it is damaged
 	root      part
 	rewritten bool
 	err       error
@@ -39,7 +40,7 @@ func (j *job) clean(ctx context.Context, f *file) {
 	}
 	f.root.name = f.name
 	f.err = j.read(ctx, f, func(w *walk, content io.Reader) error {
-		return w.search(finder{w, j.rewrite && forbidden == ""}, &f.root, content)
+		return w.search(finder{w, j.rewrite && f.isWhole && forbidden == ""}, &f.root, content)
 	})
 	switch {
 	case f.err != nil || !f.root.needsRewrite():
@@ -66,8 +67,8 @@ func (j *job) rewriteFile(ctx context.Context, f *file) error {
 		})
 		return cmp.Or(err, buffered.Flush())
 	}
-	mayOverwrite := j.inPlace && f.root.format == textFormat
-	if !mayOverwrite || filepath.Ext(f.path) != ".log" {
+	if !j.isLiveLog(&f.root) {
+		mayOverwrite := j.inPlace && f.root.format == textFormat
 		err := atomicfile.Replace(f.path, f.info, func(dst io.Writer) error { return rewrite(dst, false) })
 		if !mayOverwrite || !errors.Is(err, atomicfile.ErrInUse) && !errors.Is(err, atomicfile.ErrChanged) {
 			return err
@@ -78,6 +79,12 @@ func (j *job) rewriteFile(ctx context.Context, f *file) error {
 		return withoutPath(err)
 	}
 	return errors.Join(rewrite(overwriter(log), true), log.Close())
+}
+
+// isLiveLog reports whether p is overwritten in place even if nothing has it open just now: a logger may
+// open its file for each line, and a page may log any bytes.
+func (j *job) isLiveLog(p *part) bool {
+	return j.inPlace && p.label == "" && p.format <= binaryFormat && filepath.Ext(p.name) == ".log"
 }
 
 // read makes one walk over f.

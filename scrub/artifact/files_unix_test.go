@@ -40,7 +40,7 @@ func TestALogThatIsOpenIsLeftAndReported(t *testing.T) {
 }
 
 func TestInPlaceMasksALogThatIsOpen(t *testing.T) {
-	folder(t, "out", `{"pw":"fig\u0026heron/77","body":"`+encoded("pw="+password)+`"}`+"\n", "closed", password+"!")
+	folder(t, "out", `{"pw":"fig\u0026heron/77","body":"`+encoded("pw="+password)+`"}`+"\n", "closed", password+"!", "odd.log", "\x00"+password+"!")
 	log := openLog(t, "out")
 	defer log.Close()
 
@@ -48,6 +48,7 @@ func TestInPlaceMasksALogThatIsOpen(t *testing.T) {
 	put(t, log, "later\n")
 	assert.Equal(t, `{"pw":"•••••**","body":"`+encoded("pw=••••")+`"}`+"\nlater\n", read(t, "out"))
 	assert.Equal(t, "••••!", read(t, "closed"))
+	assert.Equal(t, "\x00************!", read(t, "odd.log"))
 }
 
 func TestNoLineIsLostWhileALogIsCleaned(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 type finder struct {
 	*walk
 
-	// firstOnly ends the search of a text at its first secret. It is for a text that is to be
-	// rewritten, which finds and counts them all.
+	// firstOnly ends the search of a text at its first secret. It is for a file that is to be
+	// rewritten, which finds and counts them all, and is known to have no damage further on.
 	firstOnly bool
 }
 
@@ -30,7 +30,7 @@ func (f finder) text(p *part, src *bufio.Reader) error {
 		return nil
 	})
 	if errors.Is(err, errFound) {
-		_, err = src.WriteTo(io.Discard) // what is damaged further on must not be rewritten
+		return nil
 	}
 	return err
 }
@@ -47,14 +47,7 @@ func (f finder) wideText(p *part, src *bufio.Reader) error {
 	}))
 	err := finder{walk: f.walk}.text(p, bufio.NewReaderSize(&stickyReader{r: text}, bufferSize))
 
-	inText := p.maskable
-	p.has(func(body *part) bool { // counts what base64 holds
-		if body != p {
-			inText += body.maskable
-		}
-		return false
-	})
-	all, narrow := inBytes.finish(), inUTF8.finish()
+	inText, all, narrow := p.secrets(), inBytes.finish(), inUTF8.finish()
 	if lossy || narrow > 0 || all > inText {
 		p.tally, p.members = tally{mixed: all > 0, maskable: all, unmaskable: max(0, inText+narrow-all)}, nil
 	}
@@ -78,10 +71,10 @@ func (f finder) binary(p *part, src *bufio.Reader) error {
 		p.reason = Compressed
 	}
 	switch count := m.finish(); {
-	case p.embedded: // a body in a HAR is only a record, so the secret may be overwritten
+	case p.embedded, f.isLiveLog(p): // a log, or a body in a HAR, is only a record and may be overwritten
 		p.maskable = count
 		if p.reason == Opaque {
-			p.reason = "" // as any random token is
+			p.reason = ""
 		}
 	case count > 0 && p.reason == Opaque:
 		p.unmaskable, p.reason = count, Binary

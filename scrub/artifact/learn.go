@@ -31,7 +31,9 @@ func (j *job) learnAll(ctx context.Context, files []*file) {
 	}
 	inParallel(files, func(f *file) {
 		f.err = j.read(ctx, f, func(w *walk, content io.Reader) error {
-			return w.search(learner{w, found}, &part{name: f.name}, content)
+			err := w.search(learner{w, found}, &part{name: f.name}, content)
+			f.isWhole = !w.metDamage
+			return err
 		})
 	})
 	if len(weights) == 0 {
@@ -66,7 +68,7 @@ type learner struct {
 func (l learner) text(_ *part, src *bufio.Reader) error {
 	recogniser := credential.NewFinder(l.found)
 	defer recogniser.Close()
-	return l.splitText(src, recogniser, func(run *base64Run) error {
+	return l.splitText(src, recogniser, nil, func(run *base64Run) error {
 		if err := l.nested(func() error { return l.search(l, &part{embedded: true}, run.content.reader()) }); err != nil {
 			return err
 		}

@@ -67,7 +67,7 @@ func (w *walk) textMasker(p *part, src *bufio.Reader, dst io.Writer) *masker {
 	m := w.binaryMasker(p, dst)
 	m.lexer, m.isBinary, m.sameLength = lexerFor(p, head), false, false
 	m.isJSON = len(head) > 0 && (head[0] == '{' || head[0] == '[')
-	m.asciiOnly, m.blanks = legacyEncoding.Match(head), w.dropFrames && !isCode(p.name)
+	m.asciiOnly, m.blanks = bytes.HasPrefix(head, []byte("<?")) && legacyEncoding.Match(head), w.dropFrames && !isCode(p.name)
 	return m
 }
 

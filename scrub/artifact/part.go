@@ -62,16 +62,6 @@ func (p *part) addEmbedded(body *part) {
 	}
 }
 
-// has reports whether the test holds for p, or for anything inside it.
-func (p *part) has(test func(*part) bool) bool {
-	for _, member := range p.members {
-		if member.has(test) {
-			return true
-		}
-	}
-	return test(p)
-}
-
 // needsRewrite reports whether a rewrite would change p, and may. It is false for nil.
 func (p *part) needsRewrite() bool {
 	if p == nil || p.reason == Damaged || p.reason == Protected || p.reason == Unfaithful {
@@ -85,8 +75,13 @@ func (p *part) needsRewrite() bool {
 	return p.maskable > 0 || p.frames > 0 || p.pictures
 }
 
-func (p *part) holdsSecret() bool {
-	return p.has(func(p *part) bool { return p.maskable+p.unmaskable > 0 })
+// secrets returns how many there are in p, and in all that is inside it.
+func (p *part) secrets() int {
+	n := p.maskable + p.unmaskable
+	for _, member := range p.members {
+		n += member.secrets()
+	}
+	return n
 }
 
 // forbid gives the reason why p must not be rewritten, if it would be.

@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // sourceName matches the names of the files in which people keep secrets. One may be the only copy.
@@ -35,6 +38,6 @@ func (j *job) isProtected(f *file) bool {
 		return false // the search fails too
 	}
 	defer content.Close()
-	head, _ := io.ReadAll(io.LimitReader(content, sniffLen))
+	head, _ := io.ReadAll(transform.NewReader(io.LimitReader(content, sniffLen), unicode.BOMOverride(transform.Nop)))
 	return keyStart.Match(trimStart(head)) && filepath.Ext(f.path) != ".log"
 }

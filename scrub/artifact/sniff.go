@@ -19,8 +19,8 @@ const (
 	utf16Format
 	utf32Format
 	binaryFormat
-	fontFormat // or a compiled script
-	pdfFormat
+	fontFormat   // or a compiled script
+	packedFormat // a PDF, or random bytes in base64, as any token is
 	imageFormat
 	videoFormat
 	encryptedFormat
@@ -74,7 +74,7 @@ var signatures = []struct {
 	{4, "ftypavif", imageFormat, false},
 	{4, "ftyp", videoFormat, false},
 	{0, "\x1a\x45\xdf\xa3", videoFormat, true}, // WebM
-	{0, "%PDF-", pdfFormat, true},
+	{0, "%PDF-", packedFormat, true},
 	{0, "wOF", fontFormat, false},
 	{0, "OTTO", fontFormat, false},
 	{0, "\x00\x01\x00\x00\x00", fontFormat, false}, // TrueType
@@ -117,7 +117,9 @@ func sniff(p *part, head []byte) format {
 		return named
 	case text:
 		return textFormat
-	case !p.embedded && (isZlib(head) || looksRandom(head)): // as base64, so does any token
+	case p.embedded && looksRandom(head):
+		return packedFormat
+	case !p.embedded && (isZlib(head) || looksRandom(head)):
 		return compressedFormat
 	default:
 		return binaryFormat

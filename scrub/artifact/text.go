@@ -15,10 +15,10 @@ import (
 // maskText passes a text through m, and records in p what it held. Base64 whose content must change
 // goes to replace, in its turn, and not through m.
 func (w *walk) maskText(p *part, src *bufio.Reader, m *masker, replace func(*base64Run, *part) error) error {
-	if w.dropFrames && isTraceEvents(p.name) {
+	if w.dropFrames && isTraceEvents(p.label) {
 		src = withoutFrameEvents(src, &p.pictures)
 	}
-	err := w.splitText(src, m, func(run *base64Run) error {
+	err := w.splitText(src, m, w.secrets, func(run *base64Run) error {
 		body, err := w.examine(run, m, src)
 		if err != nil {
 			return err
@@ -51,19 +51,19 @@ var codeBefore = regexp.MustCompile(`(?:(?:javascript|/css)[^,"']*,|\.(?:js|css)
 func (w *walk) examine(run *base64Run, m *masker, src *bufio.Reader) (*part, error) {
 	before := m.recent()
 	body := &part{label: "base64", embedded: true}
-	if run.isText && codeBefore.Match(before[max(0, len(before)-64):]) {
+	if lead := before[max(0, len(before)-64):]; run.isText && bytes.IndexByte(lead[max(0, len(lead)-3):], ',') >= 0 && codeBefore.Match(lead) {
 		body.name = "embedded.js"
 	}
-	err := w.nested(func() error { return w.search(finder{w, w.rewrite}, body, run.content.reader()) })
+	err := w.nested(func() error { return w.search(finder{w, m.firstOnly}, body, run.content.reader()) })
 	if err != nil {
 		return nil, err
 	}
 	after, _ := src.Peek(nearby) // the next read meets any error again
 	isCutOff := len(after) == 0 && run.written.size >= longBase64
 	switch {
-	case body.holdsSecret() && w.isItselfASecret(run, before, after),
+	case body.secrets() > 0 && w.isItselfASecret(run, before, after),
 		// Source code and logs quote the first digits of archives. What there is of them has been read.
-		!body.holdsSecret() && !isCutOff && isQuoted(body):
+		body.secrets() == 0 && !isCutOff && isQuoted(body):
 		body.tally, body.members = tally{}, nil
 	case m.blanks && blankFor(run, body) != "":
 		body.tally, body.members, run.blank = tally{maskable: body.maskable, pictures: true}, nil, blankFor(run, body)

@@ -32,6 +32,7 @@ type walk struct {
 	ctx     context.Context
 	failure error // see fail
 
+	metDamage        bool
 	nesting, members int
 	packed, unpacked int64 // bytes read from the file, and from the archives in it
 }
@@ -101,8 +102,8 @@ func (w *walk) visit(u use, p *part, content io.Reader) error {
 // leaves the rest of the file to be done.
 func (w *walk) search(u use, p *part, content io.Reader) error {
 	if err := w.visit(u, p, content); err != nil && w.err() == nil {
-		p.reason = Damaged
-		maps.DeleteFunc(p.members, func(_ int, member *part) bool { return !member.holdsSecret() })
+		p.reason, w.metDamage = Damaged, true
+		maps.DeleteFunc(p.members, func(_ int, member *part) bool { return member.secrets() == 0 })
 	}
 	return w.err()
 }

@@ -168,7 +168,8 @@ function textOf(node) {
 function isSquarePicture(element) {
   const { width, height } = element.getBoundingClientRect();
   if (Math.min(width, height) < 60 || Math.max(width, height) > 2 * Math.min(width, height)) return false;
-  return element.matches("img, svg, canvas, table, object, embed, [role=img]") || getComputedStyle(element).backgroundImage.includes("url(");
+  const isGrid = element.childElementCount >= 21 && Math.abs(width - height) <= 2; // the smallest code has 21 rows
+  return isGrid || element.matches("img, svg, canvas, table, object, embed, [role=img]") || getComputedStyle(element).backgroundImage.includes("url(");
 }
 
 /** What the document shows. */

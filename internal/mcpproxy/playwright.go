@@ -165,8 +165,8 @@ func (*playwright) read(text string) report {
 // descriptions are not escaped, and so can imitate any line. An empty line ends the list, and the snapshot
 // itself has none.
 func withoutWebMCP(snapshot string) string {
-	if end := strings.LastIndex(snapshot, "\n\n"); end >= 0 && strings.HasPrefix(snapshot, "- webmcp tools") {
-		return snapshot[end+2:]
+	if !strings.HasPrefix(snapshot, "- webmcp tools") {
+		return snapshot
 	}
-	return snapshot
+	return snapshot[strings.LastIndex(snapshot, "\n\n")+1:]
 }

@@ -56,7 +56,7 @@ type mailServeCommand struct {
 }
 
 func (*mailServeCommand) Help() string {
-	return `It takes mail for any address over SMTP, and keeps it in memory. Its settings go to standard output, in a form that a shell and --env-file read, and a line for each mail to standard error. Standard output is closed once the server is ready.
+	return `It takes mail for any address over SMTP, and keeps the newest 10,000, up to 32 MiB in all, in memory. Its settings go to standard output, in a form that a shell and --env-file read, and a line for each mail to standard error. Standard output is closed once the server is ready.
 
 Example:
 

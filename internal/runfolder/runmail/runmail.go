@@ -175,12 +175,13 @@ type search struct {
 	Reader
 	req       Request
 	began     time.Time
-	query     inbox.Query // what is left to ask
-	handedOut bool        // a match was passed over for that reason
+	query     inbox.Query     // what is left to ask
+	handedOut bool            // a match was passed over for that reason
+	outdating map[string]bool // the matches that the query has moved past; a folder's mark may not hide them
 }
 
 func (r Reader) newSearch(req Request) *search {
-	s := &search{Reader: r, req: req, began: time.Now(), query: req.Query}
+	s := &search{Reader: r, req: req, began: time.Now(), query: req.Query, outdating: map[string]bool{}}
 	if req.Part != Whole || !req.Again {
 		s.query.Match = s.match
 	}
@@ -197,7 +198,7 @@ func (s *search) match(msg *inbox.Message) bool {
 		return true
 	}
 	s.handedOut = true
-	return at.Before(s.began)
+	return at.Before(s.began) && !s.outdating[idOf(msg)]
 }
 
 func (s *search) find(ctx context.Context) (*inbox.Message, error) {
@@ -216,7 +217,7 @@ func (s *search) find(ctx context.Context) (*inbox.Message, error) {
 		case !claimed || s.req.Again:
 			return msg, nil
 		case at.Before(s.began):
-			s.query.After = msg.Mark
+			s.query.After, s.outdating[idOf(msg)] = msg.Mark, true
 		}
 	}
 }

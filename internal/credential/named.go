@@ -15,6 +15,9 @@ func (s *scanner) readNamed(at int) int {
 	for end-at < longest && nameChars.has(s.byteAt(end)) {
 		end++
 	}
+	if !afterNames.has(s.byteAt(end)) {
+		return end
+	}
 	s.inQuery = s.byteAt(end) == '%'
 	after := s.charAt(end)
 	first, ok := s.afterName(after)
@@ -51,6 +54,8 @@ func (s *scanner) readNamed(at int) int {
 }
 
 var (
+	// afterNames has the first bytes of all that may part a name from its value, escaped or not.
+	afterNames = setOf(":=>]\"'` \t\\&%\x1b")
 	// sessionNumber matches the names under which logs and protocols tell their sessions apart.
 	sessionNumber = regexp.MustCompile(`(?:[_.-][Ii]|[a-z]I)[Dd]$`)
 	// linkParameters sign a user in when they stand in an address, and mean anything elsewhere.

@@ -29,7 +29,7 @@ func setOf(members string) *charSet {
 	return &set
 }
 
-func (set *charSet) has(r rune) bool { return r >= 0 && r < utf8.RuneSelf && set[r] }
+func (set *charSet) has(r rune) bool { return uint32(r) < utf8.RuneSelf && set[r] }
 
 var (
 	blanks      = setOf(" \t")

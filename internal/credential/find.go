@@ -44,6 +44,8 @@ func Values(text string) []string {
 const (
 	maxReach = 64 << 10 // how far the text after a trigger is read; servers refuse longer headers
 	lookback = 4 << 10  // and the text before it
+
+	remembered = 256 // how many names, and how many objects, a scanner does not read twice
 )
 
 // A scanner finds the credentials in a text that may still grow.
@@ -54,6 +56,7 @@ type scanner struct {
 	list    list
 	page    page
 	found   []Found
+	names   map[string]meaning
 	objects map[string]reading // the latest objects with a name and a value, by their text
 
 	// The rest is about the trigger that is being read.

@@ -3,7 +3,6 @@ package credential
 import (
 	"bytes"
 	"encoding/base64"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,36 +17,34 @@ func (s *scanner) readNamed(at int) int {
 	if !afterNames.has(s.byteAt(end)) {
 		return end
 	}
-	s.inQuery = s.byteAt(end) == '%'
-	after := s.charAt(end)
-	first, ok := s.afterName(after)
-	if !ok && after.r != ' ' {
-		return end
-	}
+	s.inQuery = s.text[end] == '%'
 	start := s.wordStart(at, nameChars)
-	if bytes.HasSuffix(s.text[:start], []byte(`":"`)) && s.byteAt(after.end) == ',' {
-		return end // it is a member's value, and the next member follows
+	// With only a blank between them, a name has a value in --token VALUE and in curl's "Added cookie sid=VALUE".
+	needsNoSign := s.text[end] == ' ' && (bytes.HasPrefix(s.text[start:], []byte("--")) || string(s.text[start:end]) == "cookie")
+	if s.text[end] == ' ' && !needsNoSign && letterChars.has(s.byteAt(end+1)) {
+		return end // a word in a sentence
 	}
-	if !ok {
-		// Without a sign between them, only --token VALUE and curl's "Added cookie sid=VALUE" count.
-		isFlag, isCookie := bytes.HasPrefix(s.text[start:], []byte("--")), bytes.EqualFold(s.text[start:end], []byte("cookie"))
-		if first = s.charAt(after.end); !isFlag && !isCookie {
-			return end
-		}
+	after := s.charAt(end)
+	if bytes.HasSuffix(s.text[:start], []byte(`":"`)) && s.byteAt(after.end) == ',' {
+		return end // a member's value, and the next member follows
+	}
+	first, ok := s.afterName(after)
+	if !ok && !needsNoSign {
+		return end
 	}
 	if start > 0 && s.text[start-1] == ' ' && end-start == len("key") { // API key: VALUE
 		start = s.wordStart(start-1, nameChars)
 	}
-	name := string(s.text[start:end])
-	m := meaningOf(name)
+	name := s.text[start:end]
+	m := s.meaningOf(name)
 	switch {
-	case name == "PWD": // the working directory
+	case string(name) == "PWD": // the working directory
 		m = nothing
 	case m == password && s.charAt(after.end).r == ',': // a list of fields is likelier than a call
 		m = token
-	case m == session && sessionNumber.MatchString(name) && s.list.meaning == nothing:
+	case m == session && s.list.meaning == nothing && isSessionNumber(name):
 		m = nothing
-	case m == nothing && after.r == '=' && slices.Contains(linkParameters, name) && s.inAddress(start):
+	case m == nothing && after.r == '=' && slices.Contains(linkParameters, string(name)) && s.inAddress(start):
 		m = session
 	}
 	return max(end, s.readValue(m, first))
@@ -56,11 +53,29 @@ func (s *scanner) readNamed(at int) int {
 var (
 	// afterNames has the first bytes of all that may part a name from its value, escaped or not.
 	afterNames = setOf(":=>]\"'` \t\\&%\x1b")
-	// sessionNumber matches the names under which logs and protocols tell their sessions apart.
-	sessionNumber = regexp.MustCompile(`(?:[_.-][Ii]|[a-z]I)[Dd]$`)
 	// linkParameters sign a user in when they stand in an address, and mean anything elsewhere.
 	linkParameters = strings.Fields("code key sig signature ticket")
 )
+
+// meaningOf is the function meaningOf with a memory, since a log has the same few names on every line.
+func (s *scanner) meaningOf(name []byte) meaning {
+	m, ok := s.names[string(name)]
+	if !ok {
+		if s.names == nil || len(s.names) == remembered {
+			s.names = map[string]meaning{}
+		}
+		m = meaningOf(string(name))
+		s.names[string(name)] = m
+	}
+	return m
+}
+
+// isSessionNumber reports whether name ends in the word ID, as when a log or a protocol tells its sessions apart.
+func isSessionNumber(name []byte) bool {
+	stem, suffix := name[:len(name)-2], name[len(name)-2:]
+	last := stem[len(stem)-1]
+	return bytes.EqualFold(suffix, []byte("id")) && (!isLetter(last) || suffix[0] == 'I' && last == lowerCase(last))
+}
 
 // inAddress reports whether the name at an offset is a parameter of an address.
 func (s *scanner) inAddress(name int) bool {

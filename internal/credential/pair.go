@@ -30,7 +30,6 @@ type reading struct {
 // readRepeatedPair is readPair with a memory. Most requests in a trace repeat the headers and cookies of
 // the last one, and reading them again would take three times as long.
 func (s *scanner) readRepeatedPair(at int) int {
-	const remembered = 256
 	before := s.text[max(0, at-shortReach):at]
 	open, length := bytes.LastIndexByte(before, '{'), bytes.IndexByte(s.text[at:min(s.limit, at+lookback)], '}')
 	if open < 0 || length < 0 || bytes.IndexByte(s.text[at:at+length], '[') >= 0 {

@@ -277,7 +277,7 @@ func mangled(random *rand.Rand, secret string) string {
 	for range random.IntN(4) {
 		at := random.IntN(len(text) + 1)
 		switch random.IntN(12) {
-		case 0:
+		case 0, 6:
 			text = pick(text[:at], text[at:])
 		case 1:
 			text = strings.ReplaceAll(hex.Dump([]byte(text)), "\n0", pick("\n0", "\n- 0", `\n0`))

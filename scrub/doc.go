@@ -30,8 +30,11 @@
 //
 // So is a secret that a tool has broken up, by colour codes, a line break, the columns of a hex dump
 // or the zero bytes of UTF-16: no eight of its characters in a row stay readable, and what stands
-// between its parts is kept. Any 20 characters in a row of a random-looking secret are masked, and
-// so are the secret values in a secret that is a JSON, YAML or similar document.
+// between its parts is kept. So are the secret values in a secret that is a JSON, YAML or similar document.
+//
+// So are any eight or more characters in a row of a secret, as written or escaped for a URL or JSON,
+// unless they are plain words, a run such as 12345678, an email address, a URL's host and path, or a
+// JWT's header. Where they begin inside a word, up to three stay visible.
 //
 // A secret over 1 MiB is masked only as written. One that is compressed, encrypted, hashed or shown
 // in an image is not caught.

@@ -150,3 +150,23 @@ func TestARepetitiveSecretInEverChangingSpellings(t *testing.T) {
 	}
 	assert.Less(t, cost[1], 6*cost[0])
 }
+
+// Tokens of one issuer begin alike, in each of their encoded forms too.
+func TestRotatingTokensCostInProportion(t *testing.T) {
+	var cost [2]int
+	for i, count := range []int{100, 400} {
+		random := rand.New(rand.NewPCG(6, 6))
+		var out strings.Builder
+		s := scrub.New(nil)
+		w := s.Writer(&out)
+		cost[i] = allocated(func() {
+			for range count {
+				token := jwt(strings.Repeat(`{"iss":"https://id.example"}`, 4), randomText(random, alnum, 200))
+				s.Add(token)
+				fmt.Fprintf(w, "Bearer %s as %x.\n", token, token)
+			}
+		})
+		assert.Equal(t, strings.Repeat("Bearer •••• as ••••.\n", count), out.String())
+	}
+	assert.Less(t, cost[1], 6*cost[0])
+}

@@ -125,6 +125,16 @@ func TestWhatIsMaskedOfAnExcerpt(t *testing.T) {
 	}
 }
 
+func TestALineIsNotHeldBackAmongManyTokens(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	s := scrub.New([]string{passphrase, password, randomText(random, alnum+"+/", 200_000)})
+	for _, text := range []string{"Password: ", "an ordinary line\n", "Continue? [y/N] ", "50% done\n"} {
+		var out strings.Builder
+		fmt.Fprint(s.Writer(&out), text)
+		assert.Equal(t, text, out.String())
+	}
+}
+
 func jwt(claims, signature string) string {
 	encode := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
 	return encode(`{"alg":"HS256","typ":"JWT"}`) + "." + encode(claims) + "." + signature

@@ -105,19 +105,19 @@ type (
 	stringSpy struct{ spy }
 	jsonSpy   struct{ stringSpy }
 	textSpy   struct{ jsonSpy }
-	errorSpy  struct{ stringSpy }
+	spyError  struct{ stringSpy }
 )
 
 func (s stringSpy) String() string             { return string(s.call("String")) }
 func (s jsonSpy) MarshalJSON() ([]byte, error) { return s.call("MarshalJSON"), nil }
 func (s textSpy) MarshalText() ([]byte, error) { return s.call("MarshalText"), nil }
-func (s errorSpy) Error() string               { return string(s.call("Error")) }
+func (s spyError) Error() string               { return string(s.call("Error")) }
 
 func TestWrappedHandlersShowAndCallWhatTheyDoAlone(t *testing.T) {
 	values := func(pw string, calls map[string]int) []any {
 		s := stringSpy{spy{pw, "not for JSON", calls}}
 		return []any{
-			spy{Password: pw, Hidden: "not for JSON"}, s, jsonSpy{s}, textSpy{jsonSpy{s}}, errorSpy{s}, []any{jsonSpy{s}},
+			spy{Password: pw, Hidden: "not for JSON"}, s, jsonSpy{s}, textSpy{jsonSpy{s}}, spyError{s}, []any{jsonSpy{s}},
 			struct{ hidden, other string }{pw, "not for JSON"}, map[string]any{"pw": pw, "f": 1.5}, json.RawMessage(`["` + pw + `"]`),
 			[]byte("bytes"), net.IPv4(192, 0, 2, 1), nil, (*url.URL)(nil), (*textSpy)(nil), (chan int)(nil), time.Unix(0, 0), time.Second,
 			&slog.Source{File: "main.go", Line: 7}, slog.LevelWarn, errors.New(""),

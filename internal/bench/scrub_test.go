@@ -127,6 +127,25 @@ func BenchmarkScrubStreamMemory(b *testing.B) {
 	}
 }
 
+// Each request has a new cookie. The time for one should hardly depend on how many came before.
+func BenchmarkScrubRotatingCookies(b *testing.B) {
+	for _, n := range []int{2000, 20_000} {
+		b.Run(fmt.Sprintf("cookies=%d", n), func(b *testing.B) {
+			for b.Loop() {
+				source, s := newScrubSource(5), scrub.New(nil)
+				w := s.Writer(io.Discard)
+				for range n {
+					cookie := source.from(scrubAlnum, 32)
+					s.Add(cookie)
+					fmt.Fprintln(w, "> cookie: sid="+cookie)
+				}
+				require.NoError(b, w.Close())
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*n), "µs/cookie")
+		})
+	}
+}
+
 func BenchmarkScrub1000Secrets(b *testing.B) {
 	secrets := scrubSecrets(1000)
 	b.Run("New", func(b *testing.B) {

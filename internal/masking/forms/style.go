@@ -22,8 +22,8 @@ const (
 	Blob                          // may be cut by any line break, once it has run for BlobLead bytes
 )
 
-// BlobLead is how much of a [Blob] shows that its line is no ordinary one, which a stream would be
-// wrong to hold back.
+// BlobLead is how many bytes of a [Blob] a line must end in before a stream waits for the next line.
+// With fewer, it would hold back ordinary lines that end so by chance.
 const BlobLead = 15
 
 // Has reports whether s takes the given liberty.
@@ -82,7 +82,7 @@ func (s Style) spellings(char string) *Choices {
 	return newChoices(words)
 }
 
-// layouts returns what char may stand for besides itself when it only holds a pattern's parts apart.
+// layouts returns the other separators that a blank or a newline stands for in this style.
 func (s Style) layouts(char string) []string {
 	switch {
 	case char == " " && s.Has(DecimalList):

@@ -58,7 +58,7 @@ func isKeyPrefix(text string, n int) bool {
 
 // markInField calls mark for the words in a text such as "password123" or "x9!HarborLights".
 func markInField(field string, mark func(start, end int)) {
-	const minWord = 3
+	const minWord, counting = 3, "1234567890"
 	for start := 0; start < len(field); start++ {
 		end := len(field) - len(strings.TrimLeftFunc(field[start:], isCased))
 		switch {
@@ -66,7 +66,7 @@ func markInField(field string, mark func(start, end int)) {
 		case readsAsWords(field[start:end]):
 			// Counting from one after a word tells no more than the word does.
 			rest := strings.TrimLeft(field[end:], "0123456789")
-			if digits := field[end : len(field)-len(rest)]; strings.HasPrefix("1234567890", digits) && (rest == "" || !isLetter(rest[0])) {
+			if digits := field[end : len(field)-len(rest)]; strings.HasPrefix(counting, digits) && (rest == "" || !isLetter(rest[0])) {
 				end += len(digits)
 			}
 			mark(start, end)
@@ -98,6 +98,7 @@ func readsAsWords(text string) bool {
 
 // isRun reports whether text repeats one character, counts up or down, or follows a keyboard's row.
 func isRun(text string) bool {
+	const keyboardRows = "qwertyuiop asdfghjkl"
 	step := func(i int) int {
 		if isDigit(text[i-1]) && isDigit(text[i]) {
 			return (int(text[i])-int(text[i-1])+15)%10 - 5 // 0 follows 9
@@ -107,7 +108,7 @@ func isRun(text string) bool {
 	first := step(1)
 	for i := 1; i < len(text); i++ {
 		if first < -1 || first > 1 || step(i) != first {
-			return strings.Contains("qwertyuiop asdfghjkl", text)
+			return strings.Contains(keyboardRows, text)
 		}
 	}
 	return true

@@ -76,7 +76,7 @@ func MayResumeAt(text []byte, i int) bool {
 	return endsPrefix[text[i-1]] || i >= 2 && text[i-2] == '\\' && MayResumeAfter(text[i-1])
 }
 
-// MayResumeAfter holds for the byte before each place at which [MayResumeAt] does.
+// MayResumeAfter reports whether b can be the byte before a place for which [MayResumeAt] is true.
 func MayResumeAfter(b byte) bool { return endsPrefix[b] || b == 'n' || b == 't' }
 
 // A Gap follows what may stand between two parts of a value that a tool has put on two rows: a

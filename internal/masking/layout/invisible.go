@@ -21,7 +21,7 @@ const (
 const Undecided = -1
 
 const (
-	maxBackslashes = 8   // before an escape, or of the text before that
+	maxBackslashes = 8   // in a row, around an escape
 	maxCode        = 256 // bytes of a control code, which may hold a link
 )
 

@@ -27,7 +27,7 @@ func WrapAt(text []byte, lineEnd int) int {
 	return -1
 }
 
-// mayEndFullLine holds wherever [EndsFullLine] does. It looks, a word at a time, for a byte below
+// mayEndFullLine is a quick test that is true wherever [EndsFullLine] is. It looks, a word at a time, for a byte below
 // the lowest digit: a space, a quote or the end of the line before.
 func mayEndFullLine(text []byte) bool {
 	if len(text) < minWidth {

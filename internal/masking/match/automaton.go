@@ -114,7 +114,9 @@ func (a *automaton) grow(parent state, sym symbol) state {
 		a.step.advance(t)
 	}
 	if len(a.step.threads) == 0 && !a.step.matched {
-		b := byte(sym) // what is dead after a full line is dead anywhere
+		// A full line before the byte only adds ways to go on. So if no thread survives the byte with
+		// that, none survives it without.
+		b := byte(sym)
 		a.nodes[parent].deadEnds[b/64] |= 1 << (b % 64)
 		return idle
 	}

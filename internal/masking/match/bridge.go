@@ -19,17 +19,15 @@ const (
 	// first part is shown, since many an ordinary line ends as some secret begins.
 	minBridged = sieve.MinHidden
 
-	// maxStub is the length of the longest stub: a first part so short that most lines end in one.
-	// No bridge is built from a stub until the next row looks as if it went on from it.
-	maxStub = sieve.MaxStub
+	maxStub = sieve.MaxStub // see stub.go
 
-	minSure          = 4       // bytes of a last part that would not begin some word of the row by chance
-	maxKept          = 8       // bytes that look like a margin, but are the end of a part
-	maxBridged       = 8 << 10 // bytes that one match is followed for; tokens and lines cover what is longer
+	minCertain       = 4       // a last part of so many bytes is too long to begin a word by chance
+	maxMarginInPart  = 8       // bytes at the end of a part that may look like a margin
+	maxBridged       = 8 << 10 // bytes that one match is followed for; excerpts and lines cover what is longer
 	maxParts         = 256     // rows that one match is followed over
 	maxEscapedBreaks = 3       // in one part; after more, the bridges from those breaks carry the match
 
-	never = math.MinInt / 2 // an offset before any text
+	longAgo = math.MinInt / 2 // an offset before any text
 )
 
 // A bridge carries a match that a row's end has cut over the gap to the next row, and tries it at
@@ -59,12 +57,12 @@ func (p part) length() int {
 
 // A resumption is a match that has gone on at one place after a gap.
 type resumption struct {
-	Span           // what it has read there
-	beginsRow bool // no prefix stands before it
-	state     state
-	hidden    int // how many bytes of the earlier parts have been hidden
-	doubted   int // if it has just ended a match that must end a word too, that match's bytes before the gap
-	escaped   int // how many escaped line breaks it has read
+	Span             // what it has read there
+	beginsRow   bool // no prefix stands before it
+	state       state
+	hidden      int // how many bytes of the earlier parts have been hidden
+	unconfirmed int // if it has just ended a match that must end a word too, that match's bytes before the gap
+	escaped     int // how many escaped line breaks it has read
 }
 
 // bridges are those of one scanner.
@@ -78,13 +76,13 @@ type bridges struct {
 
 func (bs *bridges) reset() {
 	bs.spare, bs.open = append(bs.spare, bs.open...), bs.open[:0]
-	bs.lastStub, bs.lastBreak = never, never
+	bs.lastStub, bs.lastBreak = longAgo, longAgo
 }
 
 func (bs *bridges) shift(n int) {
-	bs.lastStub, bs.lastBreak = max(never, bs.lastStub-n), bs.lastBreak-n
+	bs.lastStub, bs.lastBreak = max(longAgo, bs.lastStub-n), bs.lastBreak-n
 	if bs.lastBreak < 0 {
-		bs.lastBreak = never
+		bs.lastBreak = longAgo
 	}
 	for _, b := range bs.open {
 		b.gap.Shift(n)
@@ -101,8 +99,8 @@ func mayBeginGap(b byte) bool { return b == '\n' || layout.InMargin(b) }
 
 // gapMayBegin returns the end of the row's content if a part may end at text[end], or else -1.
 func (s *scanner) gapMayBegin(end int) int {
-	content := layout.TrimMargin(s.text[max(0, end-maxKept-2):end]) + max(0, end-maxKept-2)
-	if end-content > maxKept {
+	content := layout.TrimMargin(s.text[max(0, end-maxMarginInPart-2):end]) + max(0, end-maxMarginInPart-2)
+	if end-content > maxMarginInPart {
 		return -1
 	}
 	gap := layout.GapAt(end)
@@ -137,8 +135,8 @@ func (s *scanner) build(earlier []part, last part, at state, orBlank bool) {
 	}
 }
 
-// open opens a bridge. A gap has at most four, which keeps their number linear: with and without a
-// blank, for a match from its own row and for one from further back. Of each kind the longest wins.
+// open opens a bridge, unless its gap has a longer one of the same kind. That keeps their number linear.
+// There are four kinds: the line break stands for a blank or not, and the match began on this row or not.
 func (s *scanner) open(earlier []part, last part, at state) {
 	bs, length, kind := &s.bridges, int(s.automaton.nodes[at].pending), 2*min(len(earlier), 1)
 	if last.blank {
@@ -203,8 +201,8 @@ func (s *scanner) crossBridges(complete bool) (settled int) {
 	bs.dropEnded()
 	for _, b := range bs.open {
 		for _, r := range b.resumed {
-			if r.doubted > 0 && complete {
-				s.hideMatch(b, &r, r.doubted)
+			if r.unconfirmed > 0 && complete {
+				s.hideMatch(b, &r, r.unconfirmed)
 			}
 		}
 		_, start := b.toHide(b.length)
@@ -248,10 +246,10 @@ func (s *scanner) cross(b *bridge) {
 func (s *scanner) resume(b *bridge, r *resumption) bool {
 	for r.End < len(s.text) {
 		next := s.text[r.End]
-		if r.doubted > 0 && !forms.Plain(next) {
-			s.hideMatch(b, r, r.doubted)
+		if r.unconfirmed > 0 && !forms.Plain(next) {
+			s.hideMatch(b, r, r.unconfirmed)
 		}
-		if r.doubted = 0; int(s.automaton.nodes[r.state].pending) <= r.End-r.Start {
+		if r.unconfirmed = 0; int(s.automaton.nodes[r.state].pending) <= r.End-r.Start {
 			return false
 		}
 		if r.End > r.Start && mayBeginGap(next) && len(b.parts) < maxParts {
@@ -273,7 +271,7 @@ func (s *scanner) resume(b *bridge, r *resumption) bool {
 		if match := int(reached.longMatch); match > here {
 			s.judgeMatch(b, r, match-here)
 		}
-		if int(reached.pending) <= here && r.doubted == 0 {
+		if int(reached.pending) <= here && r.unconfirmed == 0 {
 			return false
 		}
 	}
@@ -287,18 +285,18 @@ func (s *scanner) judgeMatch(b *bridge, r *resumption, n int) {
 	first, last := b.parts[index], s.text[r.Start:r.End]
 	firstHidden, _ := b.toHide(n)
 	switch {
-	case len(last) >= minSure:
+	case len(last) >= minCertain:
 		s.hideMatch(b, r, n)
 	case index == len(b.parts)-1 && !first.blank && isWordAndNumber(s.text[start:first.End], last):
-		// For the secret password1, "wrong_password" and a 1 on the next row are ordinary text. It
-		// takes a number at the very start of the row, and one that is long or a word that stands as a value.
+		// For the secret password1, "wrong_password" and a 1 on the next row are ordinary text. So the
+		// number must begin the row, and must have three digits if the word ends a sentence or a name.
 		inProse := start > 0 && (s.text[start-1] == ' ' || s.text[start-1] == '_')
-		if r.beginsRow && (len(last) == minSure-1 || !inProse) {
-			r.doubted = n
+		if r.beginsRow && (len(last) == minCertain-1 || !inProse) {
+			r.unconfirmed = n
 		}
 	case firstHidden < len(b.parts):
 		s.hideEarlierParts(b, r, n)
-		r.doubted = n
+		r.unconfirmed = n
 	default:
 		s.hideMatch(b, r, n) // the last part is all that can be hidden
 	}
@@ -329,12 +327,12 @@ func (s *scanner) hideEarlierParts(b *bridge, r *resumption, n int) {
 
 func (s *scanner) hidePart(span Span) {
 	for span.Start < span.End && s.text[span.Start] == ' ' {
-		span.Start++ // it may be the row's indent as well
+		span.Start++ // a blank of the secret's cannot be told from the row's indent
 	}
 	s.hide(span)
 }
 
-// replayBridges comes by the bridges' states again, after the automaton has been emptied.
+// replayBridges rebuilds the bridges' states, after the automaton has been emptied.
 func (s *scanner) replayBridges() {
 	replay := func(at state, span Span) state {
 		for i := span.Start; i < span.End; i++ {

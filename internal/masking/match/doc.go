@@ -1,21 +1,43 @@
 // Package match finds the forms of secrets in a stream, and masks them.
 //
-// What matches is decided in one place, by threads that follow the text through a tree of patterns
-// and the spellings of their characters (thread.go). Two layers make that fast, and change no result:
+// # An example
 //
-//   - An Aho-Corasick automaton remembers each step of the threads, so that a byte costs the same
-//     however many matches are under way (automaton.go). A pattern has too many spellings to build
-//     it beforehand: it grows as the text explores it, and starts afresh when it is full.
-//   - Package sieve finds the offsets at which a match may begin (register.go tells it what to look
-//     for), and the automaton skips from one to the next (scanner.go).
+// The secret is "fig&heron/77", and a stream gets two writes:
 //
-// A secret that a tool has broken up is found by the same automaton, in three ways:
+//	POST /login pw=fig%26he
+//	ron%2F77&next=home
 //
-//   - A bridge keeps the state in which a row ended, and tries it at each place on the next row at
-//     which the text may go on (bridge.go, stub.go).
-//   - A view is the text without its control codes or zero bytes, read by a scanner of its own (view.go).
-//   - A dump is the bytes that a hex dump shows, read likewise (dump.go).
+// [Set.Add] has put the secret in a tree of patterns, beside its base64 and its other forms (set.go).
+// It has also told the sieve each way in which those can begin: "fig&", "fig%", "ig%2" and so on
+// (register.go).
 //
-// Each of these knows how long a tail of the text could still become a match, which is all that a
-// [Stream] holds back (stream.go).
+//  1. The sieve looks at four bytes in every five of the first write. It finds nothing that it knows
+//     until "fig%26he", so the scanner jumps to there (scanner.go).
+//  2. A thread follows the text through the tree. It takes "fig" as written, "%26" as one of the
+//     spellings of "&", and then "he" (thread.go).
+//  3. The write ends with the thread still alive. The text before "fig" is settled, which means that no
+//     match can begin in it any more. The stream writes "POST /login pw=" and holds back the rest
+//     (stream.go).
+//  4. In the second write the thread reaches the end of the pattern. The stream writes a mask, and
+//     then "&next=home".
+//
+// Threads alone decide what matches. The sieve only saves time, and so does the automaton, which
+// remembers each step of the threads so that a byte costs the same however many matches are under
+// way (automaton.go). It is Aho and Corasick's, but built as the text explores it, since a pattern
+// has too many spellings to build it beforehand.
+//
+// # Secrets that are broken up or cut short
+//
+//   - Had a line break followed "fig%26he", a bridge would have kept the automaton's state, and tried it
+//     at each place on the next row at which the text may go on (bridge.go). After only "fig" the bridge is
+//     built later, once the sieve has found the remainder (stub.go).
+//   - Had a colour code stood there, a view would have read the text again without it (view.go). The same
+//     goes for the zero bytes of UTF-16, and much the same for a hex dump (dump.go).
+//   - Had the stream ended after "fig%26heron", those nine characters would still have been masked, as
+//     an excerpt (excerpt.go).
+//
+// Each of these reports how far the text is settled, and the stream writes up to the least.
+//
+// The lengths that all this depends on, such as the four and the five above, are derived in
+// ../sieve/lengths.go.
 package match

@@ -21,14 +21,14 @@ type dump struct {
 	before, after side
 }
 
-// A side is the rows of a dump that lack one of a diff's signs.
+// A side is one of the two dumps in a diff: all rows but those with a plus, or but those with a minus.
 type side struct {
 	scanner *scanner
 	cells   []cell // for each byte of the scanner's text
 	rowEnd  int    // of its last row
 }
 
-// A cell is where the outer text shows a byte. It is empty for a byte that is only supposed.
+// A cell is where the outer text shows a byte. It is empty for a byte from missingBeginning.
 type cell struct {
 	layout.Cell
 	beginsRow bool
@@ -42,12 +42,12 @@ func (d *dump) reset() {
 }
 
 func (d *dump) shift(n int) {
-	d.rowEnd = max(never, d.rowEnd-n)
+	d.rowEnd = max(longAgo, d.rowEnd-n)
 	for i := range d.blanks {
 		d.blanks[i] -= n
 	}
 	for _, side := range [...]*side{&d.before, &d.after} {
-		side.rowEnd = max(never, side.rowEnd-n)
+		side.rowEnd = max(longAgo, side.rowEnd-n)
 		for i := range side.cells {
 			side.cells[i].Hex.Shift(n)
 			side.cells[i].Text.Shift(n)
@@ -112,7 +112,7 @@ func (s *side) add(outer *scanner, row *layout.Row) {
 			s.scanner = newScanner(outer.set, nil, layout.ZeroBytes)
 		}
 		if s.scanner.reset(); !row.First {
-			s.scanner.text = append(s.scanner.text, outer.set.leadUpTo(shown)...)
+			s.scanner.text = append(s.scanner.text, outer.set.missingBeginning(shown)...)
 			s.cells = append(s.cells, make([]cell, len(s.scanner.text))...)
 		}
 	}
@@ -125,9 +125,9 @@ func (s *side) add(outer *scanner, row *layout.Row) {
 	}
 }
 
-// leadUpTo returns the beginning of a value that row goes on with, if there is one. A diff shows only
+// missingBeginning returns the beginning of a value that row goes on with, if there is one. A diff shows only
 // the rows near a change, so the one with that beginning may be missing.
-func (s *Set) leadUpTo(row []byte) string {
+func (s *Set) missingBeginning(row []byte) string {
 	if len(row) < minBridged {
 		return ""
 	}
@@ -169,7 +169,7 @@ func (s *side) advance(outer *scanner) (settled int) {
 			break
 		}
 	}
-	s.cells = slices.Delete(s.cells, 0, s.scanner.dropSpent())
+	s.cells = slices.Delete(s.cells, 0, s.scanner.dropUnneeded())
 	return settled
 }
 

@@ -6,8 +6,8 @@ import (
 	"github.com/latchkey/latchkey/internal/masking/sieve"
 )
 
-// minLength returns the length of the pattern's shortest spelling, or at least all that matters to
-// a sieve.
+// minLength returns the length of the pattern's shortest spelling. It stops counting where a longer
+// one would make no difference to the sieve.
 func (p pattern) minLength() int {
 	length := 0
 	for text := p.text; text != "" && length < sieve.Reach+maxStub; {
@@ -24,12 +24,11 @@ func (g *group) minLength(char string) int {
 	return g.spellings(char).Shortest()
 }
 
-// shortLen is the length below which a stub leaves too little of a spelling for the sieve to find
-// by its grams alone.
+// shortLen is the least length of a spelling that still has a whole run of grams without its stub.
 const shortLen = minBridged + maxStub
 
-// unbroken returns how many bytes of an occurrence the sieve can count on, given its least length.
-// A stub on the row before is lost to it.
+// unbroken returns how many bytes in a row the sieve is sure to see of a pattern of the given length.
+// A line break may cut off a stub. For what that leaves of the shortest patterns, see addShortSpellings.
 func (s *Set) unbroken(length int) int {
 	if s.breakable && length >= minBridged {
 		return max(length-maxStub, minBridged)
@@ -47,7 +46,7 @@ func (s *Set) registerHeads(patterns []pattern) {
 			r.expand(sieve.Piece{}, p.text, r.length, s.sieve.AddHead)
 			continue
 		}
-		const asHead = 1 << (maxStub + 1) // no offset of a rest
+		const asHead = 1 << (maxStub + 1) // a bit that addRests does not use
 		if r.claim(p.text, sieve.HeadLen, asHead) != 0 {
 			r.expand(sieve.Piece{}, p.text, sieve.HeadLen, s.sieve.AddHead)
 		}
@@ -85,7 +84,7 @@ func (s *Set) registerGrams(patterns []pattern, tokens []string) {
 type registrar struct {
 	sieve      *sieve.Sieve
 	screen     *screen
-	wholeStubs wholeStubs
+	shortStubs stubSet
 	pattern
 	length     int                    // of the pattern's shortest spelling
 	innerGrams map[*forms.Choices]int // how many of those of each character have been added
@@ -104,13 +103,14 @@ type stretch struct {
 
 func (s *Set) newRegistrar() *registrar {
 	return &registrar{
-		sieve: s.sieve, screen: s.screen, wholeStubs: s.wholeStubs,
+		sieve: s.sieve, screen: s.screen, shortStubs: s.shortStubs,
 		innerGrams: make(map[*forms.Choices]int), done: make(map[stretch]uint32),
 		tokenSpellings: make(map[string][]string),
 	}
 }
 
-// claim returns those of the offsets from which the first n characters of text are yet to be expanded.
+// claim takes a bit for each offset from which the caller wants to expand the first n characters of
+// text. It returns the bits that no earlier call has had, since the others' work is done.
 func (r *registrar) claim(text string, n int, offsets uint32) uint32 {
 	end, plain := 0, true
 	for ; n > 0 && end < len(text); n-- {
@@ -170,10 +170,10 @@ func (r *registrar) addRests(n int, text string) {
 	}
 }
 
-// addMarginStubs adds the stubs that end in what looks like a margin.
+// addMarginStubs tells the screen of the stubs that end in a byte which margins have too, such as "ab+".
 func (r *registrar) addMarginStubs() {
 	if r.group.style.Has(forms.HexList | forms.DecimalList) {
-		return // every line that ends in a digit would end in one
+		return // a digit and a blank would be such a stub, and far too many lines end so
 	}
 	r.expand(sieve.Piece{}, r.text, maxStub+1, func(stub sieve.Piece) {
 		for word := stub.Word; word > 0xff; word >>= 8 {
@@ -184,8 +184,9 @@ func (r *registrar) addMarginStubs() {
 	})
 }
 
-// addShortSpellings adds what finds each spelling under shortLen after a stub: grams that have a
-// byte from either side of what is left. Where even that is too little, it adds the stub itself.
+// addShortSpellings lets the sieve find the spellings under shortLen when a line break cuts off their
+// stubs. Such a rest has too few grams for a run, so it adds grams that reach one byte beyond the rest,
+// for every byte that may stand there. It calls itself until start is a whole spelling.
 func (r *registrar) addShortSpellings(start []byte, rest string) {
 	if rest != "" {
 		char := forms.FirstChar(rest)
@@ -201,25 +202,26 @@ func (r *registrar) addShortSpellings(start []byte, rest string) {
 		}
 		return
 	}
-	addAfter := func(three []byte, wanted func(byte) bool) {
-		gram := sieve.PieceOf(three).Word << 8
+	addAfter := func(text []byte, wanted func(byte) bool) {
+		gram := sieve.PieceOf(text[:sieve.GramLen-1]).Word << 8
 		for b := range uint64(256) {
 			if wanted(byte(b)) {
 				r.sieve.AddGram(sieve.Piece{Word: gram | b, Len: sieve.GramLen}, false)
 			}
 		}
 	}
-	// The stride is five, so five grams in a row are needed: a rest of eight bytes has them itself.
 	for stub := 1; stub <= maxStub; stub++ {
-		switch left := len(start) - stub; {
-		case left <= minBridged-2 && stub == maxStub:
-			r.wholeStubs.add(sieve.PieceOf(start[:stub]))
-			addAfter(start[:stub], func(byte) bool { return true })
-		case left == minBridged-2:
-			r.sieve.AddGram(sieve.PieceOf(start[len(start)-3:]), true)
-			fallthrough
-		case left == minBridged-1:
-			addAfter(start[stub:stub+3], layout.MayResumeAfter)
+		rest := start[stub:]
+		switch missing := sieve.HiddenStride - (len(rest) - sieve.GramLen + 1); { // grams of a run
+		case missing >= 2 && stub == maxStub:
+			// The stub is long enough to be looked for at each line's end instead.
+			r.shortStubs.add(sieve.PieceOf(start[:stub]))
+			addAfter(start, func(byte) bool { return true })
+		case missing == 2:
+			r.sieve.AddGram(sieve.PieceOf(rest[len(rest)-(sieve.GramLen-1):]), true) // and any byte after
+			addAfter(rest, layout.MayResumeAfter)
+		case missing == 1:
+			addAfter(rest, layout.MayResumeAfter)
 		}
 	}
 }

@@ -94,7 +94,7 @@ func (s *scanner) finish() {
 
 // advance does the work of scan and finish. It needs the set's read lock.
 func (s *scanner) advance(complete bool) {
-	context := s.spent()
+	context := s.unneeded()
 	if version := s.set.Version(); version != s.version || s.automaton.nodes == nil {
 		s.version, s.excerpted = version, max(0, s.settled-maxShownLen)
 		s.restart(s.settled)
@@ -138,8 +138,8 @@ func (s *scanner) matchAll() {
 // matchSieved runs the automaton wherever a match may begin in the new text. It returns the offset
 // from which it has sieved.
 func (s *scanner) matchSieved() int {
-	// A match that is under way is followed to its end, unless it is young enough for the sieve
-	// to judge now that there is more of it.
+	// The sieve starts a little before the new text, to judge again the short matches that the last
+	// write cut. A longer one is followed to its end.
 	filter, base := s.set.sieve, max(s.matchStart(), s.read-(sieve.Reach-1))
 	s.starts = s.starts[:0]
 	filter.FindRuns(&s.runs, s.text, max(0, base-maxStub)) // the run of a rest may begin before base
@@ -154,7 +154,7 @@ func (s *scanner) matchSieved() int {
 		s.checkStubs(s.text, filter.FirstCut(s.text), len(s.text), base)
 		s.bridgeStubs()
 		if lineBreak := s.bridges.lastBreak; lineBreak > base && len(s.text)-lineBreak <= forms.MaxWrap {
-			s.readWrap(lineBreak, base) // what would lead back to it is yet to come
+			s.readWrap(lineBreak, base) // the next row is still too short to show a rest
 		}
 	}
 	if len(s.starts) > 1 {
@@ -176,7 +176,7 @@ func (s *scanner) matchSieved() int {
 // readLayout passes each mark from text[base] on to the part of the scanner that it concerns.
 func (s *scanner) readLayout(base int) {
 	text := s.text
-	s.marks = layout.Marks(s.marks[:0], text, max(0, base-1)) // a backslash may have lacked its n
+	s.marks = layout.Marks(s.marks[:0], text, max(0, base-1)) // the last write may have ended between \ and n
 	for marks := s.marks; len(marks) > 0; marks = marks[1:] {
 		if !s.set.everyWrap && marks[0] >= screenLen-1 {
 			if marks = marks[s.set.screen.skip(marks, text, s.set.sieve.Grams()):]; len(marks) == 0 {
@@ -212,8 +212,8 @@ func (s *scanner) readLayout(base int) {
 	}
 }
 
-// readLineEnd adds the starts of the matches that a line break at text[end] cuts too short for the
-// sieve to see.
+// readLineEnd adds the places at which a match may begin so close to the line break at text[end] that
+// the sieve saw no run there.
 func (s *scanner) readLineEnd(end, base int) {
 	text, filter := s.text, s.set.sieve
 	s.readWrap(end, base)
@@ -226,8 +226,8 @@ func (s *scanner) readLineEnd(end, base int) {
 	if !s.set.breakable {
 		return
 	}
-	s.checkStubs(text[:content], first, stub, base) // fewer bytes are too little to go on from a stub
-	if s.endsInUrgentStub(content) {
+	s.checkStubs(text[:content], first, stub, base) // a rest may be cut by this line break too
+	if s.needsBridgeNow(content) {
 		s.bridges.stubEnds = append(s.bridges.stubEnds, content)
 	}
 }
@@ -262,8 +262,8 @@ func (s *scanner) follow(start int) {
 	}
 }
 
-// followKnown is a quick way for follow through bytes that the automaton has met in
-// the same state the last time, and that end no match.
+// followKnown is the fast path of follow. It reads on while each byte is the one that last followed in
+// the same state, and ends no match.
 func (s *scanner) followKnown(start int) {
 	nodes, at, read := s.automaton.nodes, s.state, s.read
 	for n := &nodes[at]; read < len(s.text) && read-int(n.pending) <= start; read++ {
@@ -288,7 +288,7 @@ func (s *scanner) readByte() {
 	}
 }
 
-// restart empties the automaton, and reads the text from start again to come by new states.
+// restart empties the automaton, and reads the text from start again to rebuild the states in use.
 func (s *scanner) restart(start int) {
 	end := s.read
 	s.automaton.reset(s.set.groups)
@@ -301,7 +301,7 @@ func (s *scanner) restart(start int) {
 
 // hide records a span that is to be masked.
 func (s *scanner) hide(span Span) {
-	// What is settled may be found again in the text that is kept for context.
+	// The text before settled is kept only as context, and may have been written already.
 	if span.Start = max(span.Start, s.settled); span.Start >= span.End {
 		return
 	}
@@ -334,8 +334,8 @@ func (s *scanner) mergeFound() {
 	s.found = s.found[:0]
 }
 
-// spent returns how much of the text is no longer needed, once what is settled has been dealt with.
-func (s *scanner) spent() int {
+// unneeded returns how much of the text can be dropped once the settled part has been written.
+func (s *scanner) unneeded() int {
 	needed := s.settled
 	for _, b := range s.bridges.open {
 		needed = min(needed, b.parts[0].Start)
@@ -346,7 +346,7 @@ func (s *scanner) spent() int {
 // worthCompacting reports whether more of the text can go than must be moved. Waiting for that
 // keeps the copying linear.
 func (s *scanner) worthCompacting() bool {
-	spent := s.spent()
+	spent := s.unneeded()
 	return spent > max(longLen, len(s.text)-spent)
 }
 
@@ -365,12 +365,12 @@ func (s *scanner) shift(text []byte, n int) {
 	}
 }
 
-// dropSpent forgets the text that is no longer needed, if that is worth it, and returns its length.
-func (s *scanner) dropSpent() int {
+// dropUnneeded forgets the text that is no longer needed, if that is worth it, and returns its length.
+func (s *scanner) dropUnneeded() int {
 	if !s.worthCompacting() {
 		return 0
 	}
-	spent := s.spent()
+	spent := s.unneeded()
 	s.shift(append(s.text[:0], s.text[spent:]...), spent)
 	return spent
 }

@@ -14,29 +14,31 @@ import (
 // part of a scan's time, so it judges a mark by tables of the bytes before it, and with one branch
 // for all that they say.
 type screen struct {
-	// The last two bytes before a mark raise suspicions, and tell where the line's last gram is.
-	last, secondLast [256]suspicions
+	// Each table is indexed by one byte near the mark. The two bytes before it give the reasons that may
+	// apply, and tell where the line's last gram is.
+	last, secondLast [256]reasons
 
-	// The last byte of that gram confirms some. Others need both the mark and the fourth last byte.
-	gramEnd, mark, fourthLast [256]suspicions
+	// A reason does apply if the last byte of that gram has it too, or both the mark and the fourth
+	// byte before it.
+	gramEnd, mark, fourthLast [256]reasons
 }
 
-// suspicions has a bit for each reason to look at a mark. Its lowest bits are the offset of the
+// reasons has a bit for each reason to look at a mark. Its lowest bits are the offset of the
 // line's last gram in the [screenLen] bytes that end with the mark.
-type suspicions uint32
+type reasons uint32
 
 const (
-	gramOffset   suspicions = 1<<2 - 1
-	afterOffset  suspicions = 1 << 2 // the mark is the blank in a dump's row
-	otherMark    suspicions = 1 << 3 // it is neither a blank nor a line feed
-	firstMargins suspicions = 1 << 4 // see marginBits
+	gramOffset   reasons = 1<<2 - 1
+	afterOffset  reasons = 1 << 2 // the mark is the blank in a dump's row
+	otherMark    reasons = 1 << 3 // it is neither a blank nor a line feed
+	firstMargins reasons = 1 << 4 // see marginBits
 
 	screenLen = 8
 )
 
-// marginBits has a suspicion of its own for each byte that a gap may begin with: that it goes on
-// with a stub.
-var marginBits = func() (bits [256]suspicions) {
+// marginBits has one reason for each byte that a gap may begin with: that the byte belongs to a stub
+// and not to the margin.
+var marginBits = func() (bits [256]reasons) {
 	bit := firstMargins
 	for b := range bits {
 		if mayBeginGap(byte(b)) {
@@ -70,7 +72,7 @@ func newScreen() *screen {
 	return s
 }
 
-// addPair records the last byte before what looks like a margin in a stub, and the next byte.
+// addPair records that some stub has the byte last and then next, which looks like a margin.
 func (s *screen) addPair(last, next byte) {
 	bits := marginBits[next]
 	if next == ' ' {
@@ -89,10 +91,10 @@ func (s *screen) skip(marks []int, text []byte, grams sieve.Grams) int {
 	_ = s.last[0]
 	for i, mark := range marks {
 		line := (*[screenLen]byte)(text[mark+1-screenLen : mark+1])
-		raised := s.last[line[6]] | s.secondLast[line[5]]
-		gram := (*[sieve.GramLen]byte)(line[raised&gramOffset:])
+		possible := s.last[line[6]] | s.secondLast[line[5]]
+		gram := (*[sieve.GramLen]byte)(line[possible&gramOffset:])
 		confirmed := s.gramEnd[gram[3]] | s.mark[line[7]]&s.fourthLast[line[3]]
-		if raised&confirmed != 0 || grams.Has(binary.LittleEndian.Uint32(gram[:])) {
+		if possible&confirmed != 0 || grams.Has(binary.LittleEndian.Uint32(gram[:])) {
 			return i
 		}
 	}

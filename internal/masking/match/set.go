@@ -27,13 +27,13 @@ type contents struct {
 	sieve     *sieve.Sieve
 	registrar *registrar
 
-	everyWrap  bool // some pattern that a wrap may cut is not found by what follows the wrap
+	everyWrap  bool // every line end must be checked for a wrap, since some pattern has no bridges
 	breakable  bool // patterns are also looked for broken up
 	excerpts   excerpts
 	screen     *screen
-	wholeStubs wholeStubs
+	shortStubs stubSet // those of the patterns that are too short for the sieve to find their rests
 	values     []forms.Value
-	public     map[string]bool // each beginning of a value that gives nothing away
+	public     map[string]bool // each prefix of the URLs among the values that has no more than host and path
 }
 
 // A pattern is the text of a form, in the group of its style.
@@ -42,14 +42,13 @@ type pattern struct {
 	group *group
 }
 
-// About how many grams one secret has, without its encoded forms and with them. A sieve that must
-// grow is given every pattern again.
+// A new sieve has room for the grams of about one secret, without its encoded forms or with them.
 const literalGrams, encodedGrams = 1 << 7, 1 << 9
 
 // NewSet returns an empty Set.
 func NewSet() *Set {
 	return &Set{contents: contents{
-		known: make(map[string]bool), public: make(map[string]bool), wholeStubs: make(wholeStubs),
+		known: make(map[string]bool), public: make(map[string]bool), shortStubs: make(stubSet),
 		sieve: sieve.New(literalGrams), screen: newScreen(),
 	}}
 }

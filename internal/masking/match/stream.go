@@ -79,7 +79,7 @@ func (s *Stream) Close() error {
 func (s *Stream) take(chunk []byte) {
 	if len(chunk) >= longLen {
 		s.scanCopy(chunk[:seamLen])
-		if before := len(s.text) - seamLen; s.spent() >= before {
+		if before := len(s.text) - seamLen; s.unneeded() >= before {
 			s.emit(before)
 			s.takeInPlace(chunk, before)
 			return
@@ -108,7 +108,7 @@ func (s *Stream) scanCopy(chunk []byte) {
 }
 
 func (s *Stream) compactInto(buffer []byte) {
-	spent := s.spent()
+	spent := s.unneeded()
 	s.shift(append(buffer[:0], s.text[spent:]...), spent)
 }
 

@@ -8,33 +8,36 @@ import (
 	"github.com/latchkey/latchkey/internal/masking/sieve"
 )
 
-// Nearly every line ends in the first one to three bytes of some pattern. Those bytes are called a
-// stub, and what would follow on the next row is called the rest. To build a bridge from each stub
-// would take many times as long as the whole scan. So the scanner waits until the sieve finds a rest,
-// and only then looks back for its stub. The result is the same.
+// A stub is the first one to three bytes of a pattern at the end of a row, and its rest is what follows
+// on the next row: "fig" and "&heron/77". Nearly every line ends in some stub, and to build a bridge from
+// each would take many times as long as the whole scan. So the scanner waits until the sieve finds a
+// rest, and only then looks back for its stub. The result is the same.
 //
-// Two kinds cannot wait, and are looked for at each line's end: those of patterns so short that the
-// sieve could miss the rest, and those that grow longer by taking in what looks like a margin.
+// Two kinds of stub get their bridges at once. One belongs to a pattern so short that the sieve could miss
+// its rest. The other goes on with bytes that look like a margin, as in "ab++", so that the next row
+// does not begin with a rest that the sieve knows.
 
-// wholeStubs is a set of stubs of the first kind, in any case.
-type wholeStubs map[uint64]bool
+// A stubSet is a set of stubs of the greatest length, in any letter case.
+type stubSet map[uint64]bool
 
-func (w wholeStubs) add(stub sieve.Piece) { w[stub.Word|0x202020] = true }
+const stubFoldCase = 0x2020202020202020 >> (64 - 8*maxStub)
 
-func (w wholeStubs) has(stub sieve.Piece) bool { return w[stub.Word|0x202020] }
+func (s stubSet) add(stub sieve.Piece) { s[stub.Word|stubFoldCase] = true }
 
-// endsInUrgentStub reports whether the row whose content ends at text[content] may end in a stub
-// that cannot wait for its rest.
-func (s *scanner) endsInUrgentStub(content int) bool {
-	wholes, heads := s.set.wholeStubs, s.set.sieve.Heads()
+func (s stubSet) has(stub sieve.Piece) bool { return s[stub.Word|stubFoldCase] }
+
+// needsBridgeNow reports whether the row whose content ends at text[content] may end in one of the
+// two kinds of stub that get their bridges at once.
+func (s *scanner) needsBridgeNow(content int) bool {
+	short, heads := s.set.shortStubs, s.set.sieve.Heads()
 	if !s.endsInMarginStub(content) {
-		return len(wholes) > 0 && content >= maxStub && wholes.has(sieve.PieceAt(s.text[:content], content-maxStub))
+		return len(short) > 0 && content >= maxStub && short.has(sieve.PieceAt(s.text[:content], content-maxStub))
 	}
 	blank := sieve.Piece{Word: ' ', Len: 1} // which the line break may stand for
 	for start := max(0, content-maxStub); start < content; start++ {
 		row := sieve.PieceAt(s.text, start)
 		stub := row.Slice(0, maxStub)
-		if wholes.has(stub) || wholes.has(row.Slice(0, maxStub-1).Append(blank)) ||
+		if short.has(stub) || short.has(row.Slice(0, maxStub-1).Append(blank)) ||
 			heads.Has(row.Slice(0, maxStub+1)) || heads.Has(stub.Append(blank)) {
 			return true
 		}
@@ -48,8 +51,8 @@ func (s *scanner) endsInMarginStub(content int) bool {
 	return content > 0 && !layout.InMargin(s.text[content-1]) && s.set.screen.hasPair(s.text[content-1], s.text[content])
 }
 
-// checkStubs calls checkStub for each offset from start up to end at which text, which is the
-// scanner's or a beginning of it, has the head of a rest or ends in one.
+// checkStubs looks for a stub before each rest that may begin from text[start] up to text[end]. The text
+// is the scanner's, or that up to the end of some row.
 func (s *scanner) checkStubs(text []byte, start, end, base int) {
 	rests := s.set.sieve.Rests()
 	for i := max(start, 2); i < min(end, len(text)); i++ {
@@ -59,8 +62,8 @@ func (s *scanner) checkStubs(text []byte, start, end, base int) {
 	}
 }
 
-// checkStub notes the end of the row before, if a match may have a stub there and go on at text[i].
-// If that row is wrapped, it adds the starts there from base on.
+// checkStub is given a rest at text[i]. It notes the row before for a bridge, if that ends in a stub that
+// fits. If that row ends in a wrap, it also adds the places in it, from base on, where a match may begin.
 func (s *scanner) checkStub(i, base int) {
 	text := s.text
 	lineBreak := s.breakBefore(i)
@@ -88,14 +91,14 @@ func (s *scanner) breakBefore(offset int) int {
 	}
 	for _, mark := range slices.Backward(s.marks[:n]) {
 		if offset-mark > layout.Lookbehind {
-			return never
+			return longAgo
 		}
 		if end := layout.BreakEnd(s.text, mark); end >= 0 && end <= offset {
 			return mark
 		}
 	}
 	if s.bridges.lastBreak >= offset {
-		return never // an earlier scan has dealt with that row
+		return longAgo // an earlier scan has dealt with that row
 	}
 	return s.bridges.lastBreak
 }
@@ -134,10 +137,11 @@ func (s *scanner) breakAfter(content int) int {
 
 // bridgeStub builds the bridges from the stubs of the row whose content ends at text[content].
 func (s *scanner) bridgeStub(content, lineBreak int) {
-	// The margin may be taken in only where every scan is sure to look, however the text is cut.
+	// Only a stub that needsBridgeNow finds may take in the margin. For any other, the result would
+	// depend on where the writes end.
 	last, withMargin := content, s.endsInMarginStub(content)
 	if withMargin {
-		last = min(content+maxKept, lineBreak)
+		last = min(content+maxMarginInPart, lineBreak)
 	}
 	at, start := idle, max(0, content-maxStub)
 	for end := start + 1; end <= last; end++ {
@@ -145,7 +149,7 @@ func (s *scanner) bridgeStub(content, lineBreak int) {
 		if end < content {
 			continue
 		}
-		// What follows half of a soft wrap is no rest that the sieve knows.
+		// Stop inside a soft wrap: the threads follow those by themselves.
 		inWrap := end > content+1 && s.text[end-2] == '=' && layout.BeginsBreak(s.text[end-1])
 		if inWrap || int(s.automaton.nodes[at].pending) <= end-content {
 			return

@@ -22,8 +22,8 @@ type view struct {
 	scanner *scanner
 	runs    []run // one for the view's start, and one after each stretch of invisible bytes
 	read    int   // how much of the outer text it has taken
-	quiet   int   // the offset in its own text of the last invisible bytes, or of what made it active
-	skipped int   // how many invisible bytes in a row that ends with
+	quiet   int   // the offset in its own text after which there have been no invisible bytes
+	skipped int   // how many invisible bytes in a row it has just left out
 }
 
 // A run is a stretch of text that the view has as it is, by its offsets in both.
@@ -57,13 +57,13 @@ func (v *view) advance(outer *scanner, context int, complete bool) (settled int)
 	if inner.settled < len(inner.text) {
 		settled = v.outerOffset(inner.settled)
 	}
-	v.runs = slices.Delete(v.runs, 0, v.spentRuns())
+	v.runs = slices.Delete(v.runs, 0, v.unneededRuns())
 	if v.needed {
 		v.quiet, v.needed = len(inner.text), false
 	}
 	v.quiet = max(v.quiet, v.runs[len(v.runs)-1].inner)
-	v.active = v.read < len(outer.text) || v.quiet >= inner.spent()
-	if n := inner.dropSpent(); n > 0 {
+	v.active = v.read < len(outer.text) || v.quiet >= inner.unneeded()
+	if n := inner.dropUnneeded(); n > 0 {
 		v.quiet -= n
 		for i := range v.runs {
 			v.runs[i].inner -= n
@@ -89,7 +89,7 @@ func (v *view) start(outer *scanner, offset int) {
 func (v *view) take(text []byte, complete bool) {
 	inner, end := v.scanner, len(text)
 	if v.kind == layout.ZeroBytes && !complete && end >= 2 && text[end-2] == 0 && text[end-1] != 0 {
-		end-- // half a character, whose other half a mask would cover too
+		end-- // wait for the character's zero byte, which a mask must cover too
 	}
 	inner.marks = layout.Marks(inner.marks[:0], text, v.read)
 	for _, mark := range inner.marks {
@@ -133,8 +133,8 @@ func (v *view) runAt(offset int) int {
 	return sort.Search(len(v.runs), func(i int) bool { return v.runs[i].inner > offset }) - 1
 }
 
-// spentRuns returns how many runs are no longer needed, once they are enough to be worth dropping.
-func (v *view) spentRuns() int {
+// unneededRuns returns how many runs are no longer needed, once they are enough to be worth dropping.
+func (v *view) unneededRuns() int {
 	if n := v.runAt(v.scanner.settled); 2*n >= len(v.runs) {
 		return n
 	}

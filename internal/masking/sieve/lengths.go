@@ -34,6 +34,7 @@ var (
 	_ = [1]int{}[GramLen-4]         // a gram is loaded as a uint32
 	_ = [1]int{}[MinHidden-WordLen] // an excerpt in ASCII is loaded as a uint64
 
-	// The shortest secret, less the longest stub, is one byte short of a head; match adds that byte.
-	_ = [1]int{}[MinHidden-MaxStub+1-HeadLen]
+	// Without any stub but the longest, the shortest secret still has a whole head, and at most two
+	// grams too few for a run. See addShortSpellings in package match.
+	_ = [1]int{}[MinHidden-(MaxStub-1)-HeadLen]
 )

@@ -1,10 +1,13 @@
 // Package sieve finds the few offsets in a text at which one of many patterns may begin, while
 // reading only part of it.
 //
-// It looks up one gram, four bytes, in every stride of the text. The stride is short enough that
-// any occurrence holds one of those grams whole, near its start. Where a pattern has that gram, it
-// looks for a run, a whole stride of such grams in a row, and looks up each run by its head, the
-// first few bytes. A sieve misses no occurrence, but it reports some offsets by chance.
+// A gram is four bytes in a row. With a stride of five, the sieve is given the first five grams of each
+// pattern: "heron/77" has "hero", "eron", "ron/", "on/7" and "n/77". It looks up every fifth gram of
+// the text, so it meets one of those wherever the pattern stands. Around such a hit it looks for a run,
+// which is five known grams in a row. Then it looks up the run's head, its first six bytes, among those
+// of the patterns. Longer patterns allow a longer stride.
+//
+// A sieve misses no occurrence, but it reports some offsets by chance.
 package sieve
 
 import (
@@ -155,7 +158,8 @@ func (s *Sieve) AddGram(gram Piece, anyCase bool) {
 // Heads returns the heads that were given to [Sieve.AddHead].
 func (s *Sieve) Heads() *Heads { return &s.heads }
 
-// Rests returns a second set of heads, which grows with the sieve but is the caller's to look up.
+// Rests returns a second set of heads, for what follows a line break in a pattern. The caller fills it
+// and looks in it; the sieve only makes it grow.
 func (s *Sieve) Rests() *Heads { return &s.rests }
 
 // Grams are those of a Sieve's patterns, in a form that a loop can keep in registers.
@@ -271,7 +275,7 @@ func (s *Sieve) addShort(head Piece) {
 	}
 }
 
-// shortStarts leaves out the text's last byte, which is a prefix of a head if it is one at all.
+// shortStarts is like Starts for the patterns under HeadLen. It leaves the text's last byte to CutStarts.
 func (s *Sieve) shortStarts(dst []int, text []byte, from int) []int {
 	pairs := s.pairs
 	probe := func(pair []byte) uint32 { return uint32(pairs[binary.LittleEndian.Uint16(pair)|foldCase>>48]) }

@@ -18,7 +18,7 @@ type table struct {
 	slots   []uint32 // a power of two of them
 	shift   uint64   // leaves of a hash an index into slots
 	ignored uint64   // the bits of a word that do not count
-	count   int      // of words, without those that it reported beforehand
+	count   int      // of the words that changed a slot when they were added
 }
 
 func newTable(size int, ignored uint64) table {

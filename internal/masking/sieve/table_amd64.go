@@ -11,10 +11,12 @@ const (
 	batchLen = 2048 // words for which room is made at once
 )
 
-// listWords does the work of table.find while a whole group of words is left, as one must be at
-// first. After the offsets of the words in t it writes one to go on from, and it returns the size of
-// them all in bytes. Most of a scan's time is spent here, at five instructions a word, less than half
-// of what the compiler needs.
+// listWords does the work of table.find, a group of words at a time; text must hold at least one group.
+// It writes to dst the offsets of the words that t has, and then the offset at which it stopped, and
+// returns how many bytes that is.
+//
+// Most of a scan's time is spent here, at five instructions a word: less than half of what the
+// compiler needs.
 //
 //go:noescape
 func listWords(dst *int, t *table, text []byte, from, stride int) int

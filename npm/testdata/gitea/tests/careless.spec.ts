@@ -6,6 +6,7 @@ import { enrol, resetPassword, signUp } from "./gitea.js";
 // lists them in the file TRUTH, for a search that does not depend on latchkey.
 test("is careless", async ({ page, latchkey }) => {
   test.setTimeout(300_000);
+  page.setDefaultTimeout(30_000);
   async function note(...values: (string | null)[]): Promise<void> {
     const sessions = (await page.context().cookies()).filter((cookie) => ["i_like_gitea", "_csrf"].includes(cookie.name));
     appendFileSync(process.env.TRUTH ?? "", [...values, ...sessions.map((cookie) => cookie.value), ""].join("\n"));
@@ -19,7 +20,6 @@ test("is careless", async ({ page, latchkey }) => {
   console.log("careless with", await latchkey.secret("PASSWORD"), process.env.E2E_NEW_PASSWORD, activation, reset, key);
 
   await page.goto("/user/settings/applications");
-  await page.getByText("Generate New Token").click();
   await page.getByLabel("Token Name").fill("careless");
   await page.locator('input[value="read:user"]').check();
   await page.getByRole("button", { name: "Generate Token" }).click();

@@ -2,6 +2,8 @@ import { randomBytes } from "node:crypto";
 import type { Page } from "@playwright/test";
 import { expect, type Latchkey } from "@latchkey/latchkey/playwright";
 
+const newName = () => "qa" + randomBytes(4).toString("hex");
+
 async function submit(page: Page, fields: Record<string, string>): Promise<void> {
   for (const [name, value] of Object.entries(fields)) await page.locator(`input[name=${name}]`).fill(value);
   const answered = page.waitForEvent("load");
@@ -14,15 +16,20 @@ export async function signUp(page: Page, latchkey: Latchkey): Promise<{ email: s
   const email = await latchkey.address();
   const password = await latchkey.secret("PASSWORD");
   await page.goto("/user/sign_up");
-  await submit(page, { user_name: "qa" + randomBytes(4).toString("hex"), email, password, retype: password });
+  await submit(page, { user_name: newName(), email, password, retype: password });
   const link = await latchkey.link(email);
   await page.goto(link);
+  await submit(page, { password });
   await expect(page.getByText("Account has been activated")).toBeVisible();
   return { email, link };
 }
 
 /** Sets a new password by the emailed link, which signs the account in. */
 export async function resetPassword(page: Page, latchkey: Latchkey, email: string, password: string): Promise<{ link: string }> {
+  // Gitea sends a user name no second mail for three minutes, so the account takes a new one.
+  await page.goto("/user/settings");
+  await submit(page, { name: newName() });
+
   await page.context().clearCookies();
   await page.goto("/user/forgot_password");
   await submit(page, { email });

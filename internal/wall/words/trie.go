@@ -36,7 +36,10 @@ type trie struct {
 	edges map[edge]*node
 }
 
-func newTrie() *trie { return &trie{new(node), map[edge]*node{}} }
+func newTrie() *trie {
+	const builtInEdges = 75_000 // roughly; growing the map would take longer than filling it
+	return &trie{new(node), make(map[edge]*node, builtInEdges)}
+}
 
 func (t *trie) add(phrase *folded, m meaning) {
 	at := t.root

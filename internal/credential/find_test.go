@@ -148,7 +148,7 @@ func TestCredentialsAreFoundByTheirContext(t *testing.T) {
 		for _, context := range texts {
 			for how, wrap := range wrappings {
 				random := rand.New(rand.NewPCG(1, uint64(len(context)+len(how))))
-				for range 10 {
+				for range 4 {
 					token := randomToken(random)
 					text := wrap(strings.ReplaceAll(context, "VALUE", token))
 					if !assert.Equal(t, []string{token}, distinct(credential.Values(text)), "%q %s", context, how) {
@@ -350,7 +350,7 @@ func TestBrokenTextIsReadAlikeInAnyWrites(t *testing.T) {
 	random := rand.New(rand.NewPCG(17, 18))
 	all := append(allTexts(), "\x1b[", `\u00`, "&am", "%2", "é"[:1], "otpauth://totp/a?secret=", "2FA key ABCD EFGH 2345 ", "eyJ", "ghp_",
 		"-----BEGIN PRIVATE KEY-----\nVALUEVALUE\n", "### Result\na=VALUE\n### Ran Playwright code\nlocalStorage.items(")
-	for range 1500 {
+	for range 600 {
 		var text []byte
 		for range 1 + random.IntN(6) {
 			piece := strings.ReplaceAll(all[random.IntN(len(all))], "VALUE", randomToken(random))

@@ -30,7 +30,7 @@ func (m *masker) judge(s span) (span, bool) {
 	}
 
 	const reach = 100
-	before, word, after := m.window[max(0, s.Start-reach):s.Start], m.window[s.Start:s.End], m.window[s.End:min(len(m.window), s.End+reach)]
+	before, word, after := last(m.window[:s.Start], reach), m.window[s.Start:s.End], m.window[s.End:min(len(m.window), s.End+reach)]
 	switch {
 	case !isWhole(before, word, after):
 		return s, false
@@ -59,15 +59,15 @@ func isWhole(before, word, after []byte) bool {
 	if bytes.IndexByte(word, 0) >= 0 { // UTF-16
 		before, after = bytes.ReplaceAll(before, []byte{0}, nil), bytes.ReplaceAll(after, []byte{0}, nil)
 	}
-	last, _ := utf8.DecodeLastRune(before)
+	previous, _ := utf8.DecodeLastRune(before)
 	next, _ := utf8.DecodeRune(after)
 	switch {
-	case isInWord(next), isInWord(last) && !escapeBefore.Match(before[max(0, len(before)-16):]):
+	case isInWord(next), isInWord(previous) && !escapeBefore.Match(last(before, 16)):
 		return false
-	case next == ';' && (last == '&' || bytes.HasSuffix(before, []byte("&#"))): // an entity
+	case next == ';' && (previous == '&' || bytes.HasSuffix(before, []byte("&#"))): // an entity
 		return false
 	case isDigit(word[0]): // 4.123 and 123.4 are other numbers
-		return (last != '.' || len(before) < 2 || !isDigit(before[len(before)-2])) && (next != '.' || len(after) < 2 || !isDigit(after[1]))
+		return (previous != '.' || len(before) < 2 || !isDigit(before[len(before)-2])) && (next != '.' || len(after) < 2 || !isDigit(after[1]))
 	default:
 		return true
 	}
@@ -100,7 +100,7 @@ func asValue(s span, before, after []byte) (span, bool) {
 	if rest := bytes.TrimSuffix(before, []byte(" ")); len(rest) == 0 || !bytes.ContainsAny(rest[len(rest)-1:], `:"'`) {
 		return s, true
 	}
-	name := valueBefore.FindSubmatch(before[max(0, len(before)-32):])
+	name := valueBefore.FindSubmatch(last(before, 32))
 	if name == nil {
 		return s, true
 	}

@@ -25,9 +25,11 @@ func (j *job) list(paths []string) []*file {
 	for _, given := range paths {
 		l.add(&file{name: given, path: given})
 	}
-	for i := 0; i < len(l.links); i++ {
-		if _, err := os.Stat(l.links[i].path); err == nil || errors.Is(err, fs.ErrPermission) { // others lead nowhere
-			l.add(l.links[i])
+	for len(l.links) > 0 {
+		link := l.links[0]
+		l.links = l.links[1:]
+		if _, err := os.Stat(link.path); err == nil || errors.Is(err, fs.ErrPermission) { // others lead nowhere
+			l.add(link)
 		}
 	}
 	return l.files
@@ -46,30 +48,33 @@ func (l *listing) add(top *file) {
 	}
 	// The function records each error and returns none.
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && l.seen[path] && entry.IsDir() {
-			return fs.SkipDir
-		}
-		isNew := !l.seen[path] || err != nil
-		if l.seen[path] = true; !isNew || err == nil && entry.IsDir() {
-			return nil
-		}
 		below := path[len(root):]
 		f := &file{name: filepath.Join(top.name, below), own: cmp.Or(top.own+below, filepath.Base(path)), path: path, linked: top.linked}
 		switch {
 		case err != nil:
-		case entry.Type()&fs.ModeSymlink != 0:
-			f.linked, l.links = true, append(l.links, f)
-			return nil
-		case !entry.Type().IsRegular():
-			f.root.reason = Special
-		case l.rewrite && !f.linked && atomicfile.RemoveLeftover(path):
-			return nil
-		default:
-			f.info, err = entry.Info()
+			f.err, l.files = withoutPath(err), append(l.files, f)
+		case !l.seen[path]:
+			l.seen[path] = true
+			l.addEntry(f, entry)
+		case entry.IsDir():
+			return fs.SkipDir
 		}
-		f.err, l.files = withoutPath(err), append(l.files, f)
 		return nil
 	})
+}
+
+func (l *listing) addEntry(f *file, entry fs.DirEntry) {
+	switch {
+	case entry.IsDir():
+	case entry.Type()&fs.ModeSymlink != 0:
+		f.linked, l.links = true, append(l.links, f)
+	case !entry.Type().IsRegular():
+		f.root.reason, l.files = Special, append(l.files, f)
+	case l.rewrite && !f.linked && atomicfile.RemoveLeftover(f.path):
+	default:
+		info, err := entry.Info()
+		f.info, f.err, l.files = info, withoutPath(err), append(l.files, f)
+	}
 }
 
 func resolve(path string) (string, error) {

@@ -101,9 +101,6 @@ func (m *masker) finish() int {
 	return m.count
 }
 
-// recent returns the last of what was written.
-func (m *masker) recent() []byte { return m.window[max(0, len(m.window)-nearby):] }
-
 // expectBase64 says that the next n bytes are base64 whose content has been searched.
 func (m *masker) expectBase64(n int) {
 	m.base64 = append(m.base64, spanOf(len(m.window), len(m.window)+n))

@@ -19,7 +19,7 @@ const (
 	utf16Format
 	utf32Format
 	binaryFormat
-	fontFormat   // or a compiled script
+	fontFormat   // or compiled code
 	packedFormat // a PDF, or random bytes in base64, as any token is
 	imageFormat
 	videoFormat
@@ -94,9 +94,10 @@ var signatures = []struct {
 	{0, "Rar!\x1a", compressedFormat, true},
 }
 
-// mediaNames are for pictures and sound whose signature is rare, or is missing in a part of a stream.
-var mediaNames = map[string]format{
-	".bmp": imageFormat, ".tif": imageFormat, ".tiff": imageFormat, ".jxl": imageFormat, ".eot": fontFormat,
+// formatsByName is for what has a rare signature or none, as the middle of a video has none.
+var formatsByName = map[string]format{
+	".bmp": imageFormat, ".tif": imageFormat, ".tiff": imageFormat, ".jxl": imageFormat,
+	".eot": fontFormat, ".pyc": fontFormat, ".class": fontFormat,
 	".mp3": videoFormat, ".mp4": videoFormat, ".m4s": videoFormat, ".ogg": videoFormat, ".wav": videoFormat,
 	".webm": videoFormat, ".avi": videoFormat, ".br": compressedFormat, ".lzma": compressedFormat, ".gpg": encryptedFormat,
 }
@@ -112,7 +113,7 @@ func sniff(p *part, head []byte) format {
 			return s.format
 		}
 	}
-	switch named, isNamed := mediaNames[strings.ToLower(path.Ext(p.name))]; {
+	switch named, isNamed := formatsByName[strings.ToLower(path.Ext(p.name))]; {
 	case isNamed && (!text || named == compressedFormat):
 		return named
 	case text:

@@ -49,9 +49,9 @@ var codeBefore = regexp.MustCompile(`(?:(?:javascript|/css)[^,"']*,|\.(?:js|css)
 
 // examine searches the content of a run, which stands between what m has got and the rest of src.
 func (w *walk) examine(run *base64Run, m *masker, src *bufio.Reader) (*part, error) {
-	before := m.recent()
+	before := last(m.window, nearby)
 	body := &part{label: "base64", embedded: true}
-	if lead := before[max(0, len(before)-64):]; run.isText && bytes.IndexByte(lead[max(0, len(lead)-3):], ',') >= 0 && codeBefore.Match(lead) {
+	if run.isText && bytes.Contains(last(before, 3), []byte(",")) && codeBefore.Match(last(before, 64)) {
 		body.name = "embedded.js"
 	}
 	err := w.nested(func() error { return w.search(finder{w, m.firstOnly}, body, run.content.reader()) })
@@ -73,6 +73,9 @@ func (w *walk) examine(run *base64Run, m *masker, src *bufio.Reader) (*part, err
 	}
 	return body, err
 }
+
+// last returns the last n bytes of text, or all if it has fewer.
+func last(text []byte, n int) []byte { return text[max(0, len(text)-n):] }
 
 // isQuoted reports whether body is only the beginning of an archive.
 func isQuoted(body *part) bool {

@@ -192,6 +192,7 @@ func TestBase64AsOtherEncodersWriteIt(t *testing.T) {
 		"escaped for JSON": {`{"text":"`, strings.NewReplacer("/", `\/`, "+", `\u002B`, "=", `\u003d`).Replace(digits), `"}`},
 		"wrapped in JSON":  {`{"text":"`, wrapped(`\r\n`), `"}`},
 		"wrapped in HTML":  {`<a href="data:;base64,`, wrapped("\n"), `">`},
+		"wrapped wider":    {"data: |\n  ", regexp.MustCompile(".{101}").ReplaceAllString(digits, "${0}\n  "), "\nnext: 1"},
 		"without padding":  {"data:;base64,", strings.TrimRight(digits, "="), "\nnext\n"},
 	} {
 		t.Run(name, func(t *testing.T) {

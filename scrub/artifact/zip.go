@@ -31,7 +31,7 @@ const (
 // endsAsZip reports whether the last bytes of some content are those of a zip. If the content does
 // not begin as one, it is a program with a zip behind it, whose members are not read.
 func endsAsZip(tail []byte) bool {
-	return bytes.Contains(tail[max(0, len(tail)-1024):], []byte(zipEnd))
+	return bytes.Contains(last(tail, nearby), []byte(zipEnd))
 }
 
 // A zipArchive is a zip that is whole.

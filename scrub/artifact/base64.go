@@ -83,8 +83,8 @@ func (r *base64Run) next(text []byte, line int) (size int, digits []byte) {
 	case size > 0 && r.alphabet != "-_":
 		r.alphabet = "+/"
 		return size, []byte{digit}
-	case r.mayWrapAfter(line):
-		if found := lineBreak.Find(text); found != nil && isLineOfDigits(text[len(found):], line) {
+	case line >= longDigits:
+		if found := lineBreak.Find(text); found != nil && r.goesOn(line, text[len(found):]) {
 			r.width = line
 			return len(found), nil
 		}
@@ -92,13 +92,12 @@ func (r *base64Run) next(text []byte, line int) (size int, digits []byte) {
 	return 0, nil
 }
 
-// mayWrapAfter reports whether the run may go on after a line of so many digits. Lines of text in base64
-// may as well be separate records, so for them only the usual widths count.
-func (r *base64Run) mayWrapAfter(line int) bool {
-	if r.width > 0 {
-		return line == r.width
-	}
-	return !r.isText && line >= longDigits && line <= nearby || slices.Contains([]int{60, 64, 70, 72, 76, 80}, line)
+// goesOn reports whether the run goes on in text, after a line of so many digits. An unusual width must
+// be repeated, and counts only for binary content: lines of text may as well be separate records.
+func (r *base64Run) goesOn(line int, text []byte) bool {
+	isUsual := slices.Contains([]int{60, 64, 70, 72, 76, 80}, line)
+	isFull := line == r.width || r.width == 0 && (isUsual || !r.isText && leadingDigits(text) == line)
+	return isFull && isLineOfDigits(text, line)
 }
 
 // ownDigits returns how many digits of the run's alphabet text begins with.

@@ -68,6 +68,30 @@ func ExampleScrubber_Error() {
 	// true
 }
 
+func ExampleScrubber_Find() {
+	text := []byte("passwords: plum-otter-42")
+	spans, _ := scrub.New([]string{"password", "plum-otter-42"}).Find(text)
+	for _, span := range spans {
+		fmt.Println(span.Start, span.End, span.Weak)
+	}
+	// Output:
+	// 0 8 true
+	// 11 24 false
+}
+
+func ExampleScrubber_Child() {
+	host := scrub.New([]string{"plum-otter-42"})
+	first, second := host.Child(), host.Child()
+	first.Add("481516")
+
+	const text = "plum-otter-42 481516"
+	fmt.Println(host.String(text))
+	fmt.Println(second.String(text))
+	// Output:
+	// •••• ••••
+	// •••• 481516
+}
+
 func ExampleScrubber_Handler() {
 	withoutTime := func(_ []string, a slog.Attr) slog.Attr {
 		if a.Key == slog.TimeKey {

@@ -125,6 +125,16 @@ func TestWhatIsMaskedOfAnExcerpt(t *testing.T) {
 	}
 }
 
+// The sieve finds excerpts in a long write, and a plain loop in a short one.
+func TestOddEscapesAreTreatedAlikeInWritesOfAnySize(t *testing.T) {
+	s := scrub.New([]string{"Xk4#P9-Q2éT7🦊w3zB6n"})
+	for _, excerpt := range []string{
+		"%58k4%23P9-Q", "Xk4%23P9%2DQ", `Xk4\#P9\-Q`, "P9-Q2%C3\xa9T7", "Q2éT7\xf0\x9f\\\xa6\x8aw3", `Q2\u00e9T7\ud83ew3`, "Xk4%2", `Q2éT7\ud83e\ud`,
+	} {
+		masked(t, s, "an ordinary line with "+excerpt+" in the middle of it")
+	}
+}
+
 func TestALineIsNotHeldBackAmongManyTokens(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
 	s := scrub.New([]string{passphrase, password, randomText(random, alnum+"+/", 200_000)})

@@ -117,8 +117,15 @@ func TestWrappedHandlersShowAndCallWhatTheyDoAlone(t *testing.T) {
 	values := func(pw string, calls map[string]int) []any {
 		s := stringSpy{spy{pw, "not for JSON", calls}}
 		return []any{
-			spy{Password: pw, Hidden: "not for JSON"}, s, jsonSpy{s}, textSpy{jsonSpy{s}}, spyError{s}, []any{jsonSpy{s}},
-			struct{ hidden, other string }{pw, "not for JSON"}, map[string]any{"pw": pw, "f": 1.5}, json.RawMessage(`["` + pw + `"]`),
+			spy{Password: pw, Hidden: "not for JSON"},
+			s,
+			jsonSpy{s},
+			textSpy{jsonSpy{s}},
+			spyError{s},
+			[]any{jsonSpy{s}},
+			struct{ hidden, other string }{pw, "not for JSON"},
+			map[string]any{"pw": pw, "f": 1.5},
+			json.RawMessage(`["` + pw + `"]`),
 			[]byte("bytes"), net.IPv4(192, 0, 2, 1), nil, (*url.URL)(nil), (*textSpy)(nil), (chan int)(nil), time.Unix(0, 0), time.Second,
 			&slog.Source{File: "main.go", Line: 7}, slog.LevelWarn, errors.New(""),
 			marshaling(func() ([]byte, error) { return nil, errors.New(pw) }), marshaling(func() ([]byte, error) { panic(pw) }),

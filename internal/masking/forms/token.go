@@ -71,12 +71,13 @@ var armor = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`--
 // privateParts returns a line without what it shares with harmless text: a key's armor, email
 // addresses, a JWT's header, and all of a URL but its values.
 func privateParts(line string) []string {
-	if strings.Contains(line, "-----") {
-		if between := armor().Split(line, -1); len(between) > 1 {
-			return flatMap(between, privateParts)
-		}
-	}
 	var parts []string
+	if strings.Contains(line, "-----") && armor().MatchString(line) {
+		for _, between := range armor().Split(line, -1) {
+			parts = append(parts, privateParts(between)...)
+		}
+		return parts
+	}
 	start, next := 0, 0 // of the part under way, and of the next word
 	for word := range strings.SplitSeq(line, " ") {
 		at := next
@@ -91,14 +92,6 @@ func privateParts(line string) []string {
 		}
 	}
 	return append(parts, line[start:])
-}
-
-func flatMap(texts []string, f func(string) []string) []string {
-	var all []string
-	for _, text := range texts {
-		all = append(all, f(text)...)
-	}
-	return all
 }
 
 // jwtHeader returns the place of a JWT's header in word, with the dot after it, if there is one.

@@ -30,7 +30,7 @@ func Unescape(dst, text []byte) (decoded []byte, n int) {
 			r, n = utf16.DecodeRune(r, low), n+more
 		}
 		return utf8.AppendRune(dst, r), n
-	case !isAlnum(text[1]):
+	case ' ' <= text[1] && text[1] <= '~' && !isAlnum(text[1]):
 		return append(dst, text[1]), 2
 	}
 	if i := strings.IndexByte("bfnrt", text[1]); i >= 0 {

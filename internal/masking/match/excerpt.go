@@ -158,7 +158,7 @@ func (s *scanner) readExcerpt(start, escape int) (settled int) {
 	x, text, grams := &s.set.excerpts, s.text, s.set.sieve.Grams()
 	var buffer [(sieve.MinHidden + 1) * utf8.UTFMax]byte
 	decoded, hidden, end := buffer[:0], len(text), start
-	for chars, charEnd := 0, 0; chars < sieve.MinHidden || len(decoded) < charEnd; {
+	for chars, charEnd, lastN := 0, 0, 0; chars < sieve.MinHidden || len(decoded) < charEnd; {
 		first, n := len(decoded), layout.Undecided
 		if first >= charEnd && hidden == len(text) && end < len(text) && (chars == maxShown || layout.BeginsWord(text, end)) {
 			hidden = end
@@ -177,12 +177,16 @@ func (s *scanner) readExcerpt(start, escape int) (settled int) {
 			s.excerpted = min(s.excerpted, start)
 			return hidden
 		}
+		// The sieve has no grams for what no encoder writes: an escaped letter, or half an escaped character.
+		if n == 0 || n > 1 && isUnreserved(decoded[first]) || first < charEnd && n != lastN {
+			return len(text)
+		}
 		last := len(decoded) - sieve.GramLen
-		if n == 0 || !x.bytes[decoded[first]] || first > 0 && !x.hasPair(decoded[first-1], decoded[first]) ||
+		if !x.bytes[decoded[first]] || first > 0 && !x.hasPair(decoded[first-1], decoded[first]) ||
 			last >= 0 && !grams.Has(binary.LittleEndian.Uint32(decoded[last:])) {
 			return len(text)
 		}
-		if end += n; first >= charEnd {
+		if end, lastN = end+n, n; first >= charEnd {
 			chars, charEnd = chars+1, first+charLen(decoded[first])
 		}
 	}

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -85,9 +86,7 @@ func (h *Hub) fail(c call, began time.Time, err error) {
 		h.stale, h.turn = true, needsLook
 	}
 
-	// What only serves to explain a wait in vain gets one try, and its failure is nobody else's.
-	isNeeded := func(w *Waiter) bool { return w.goal < surveyMain && (w.index == nil || w.index != h.spam) }
-	if len(c.waiters) > 0 && !slices.ContainsFunc(c.waiters, isNeeded) {
+	if len(c.waiters) > 0 && !slices.ContainsFunc(c.waiters, (*Waiter).isEssential) {
 		for _, w := range c.waiters {
 			w.end(err)
 		}
@@ -125,11 +124,17 @@ func (h *Hub) fail(c call, began time.Time, err error) {
 	}
 }
 
+// isEssential reports false for surveys and for work in the spam folder. Those only explain a wait in
+// vain, so they get one try, and their failure is nobody else's.
+func (w *Waiter) isEssential() bool {
+	return w.goal != surveyMain && w.goal != surveySpam && (w.index == nil || w.index != w.hub.spam)
+}
+
 // giveUp ends some waiters with err. It spares those whose callers have a mail, and may need nothing more.
 func (h *Hub) giveUp(err error, on func(*Waiter) bool) {
 	for w := range h.waiters {
 		if w.state != served && on(w) {
-			w.giveUp(err)
+			w.end(cmp.Or(w.stuck(), err))
 		}
 	}
 }

@@ -119,7 +119,7 @@ func (h *Hub) absorb(x *index, mails []described) (entries []*entry) {
 		return nil
 	}
 	var read []*entry
-	progress := -len(x.entries)
+	had, texts := len(x.entries), 0
 	for _, m := range mails {
 		e := x.add(m.Item)
 		entries = append(entries, e)
@@ -134,10 +134,10 @@ func (h *Hub) absorb(x *index, mails []described) (entries []*entry) {
 		}
 		if m.Body != nil && e.mail != nil && e.content == nil {
 			h.cache.add(e, h.prepare(e.mail, *m.Body))
-			progress += enoughProgress
+			texts++
 		}
 	}
-	h.backoff.noteProgress(progress + len(x.entries) + len(read))
+	h.backoff.noteProgress(len(x.entries) - had + len(read) + texts*enoughProgress)
 
 	x.unread = slices.DeleteFunc(x.unread, func(e *entry) bool { return e.mail != nil || e.Gone })
 	news := byRecipient{}

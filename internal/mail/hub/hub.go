@@ -103,10 +103,11 @@ func (h *Hub) link() source.Link {
 
 // A call is one use of the source, or a pause.
 type call struct {
-	need    state     // what it is for
+	need    state     // what it supplies; waiting for the call that asks the source to announce mail
 	waiters []*Waiter // whom it is for; none if it is for everyone
 
-	// do runs without the lock. It returns the function that records its result, which runs with it.
+	// do runs without the lock. It returns the function that records its result, which runs with the lock.
+	// A pause returns neither that nor an error.
 	do func() (record func(), err error)
 }
 

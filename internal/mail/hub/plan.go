@@ -36,9 +36,9 @@ func (h *Hub) plan() call {
 	lookAt, depth := h.nextLook(byState[needsLook])
 	suspect, retryAt := h.nextRetry(byState[needsRetry])
 	now := time.Now()
-	for range waiting {
+	for range needs {
 		need := h.turn
-		h.turn = (h.turn + 1) % waiting
+		h.turn = (h.turn + 1) % needs
 		switch waiters := h.ofOneFolder(byState[need]); {
 		case need == needsLook:
 			if !now.Before(lookAt) {

@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -26,6 +25,8 @@ const (
 	waiting // it has seen all the mail there is, and the rest is up to the sender
 	served  // its caller has been given a mail, and has not yet asked for another
 	ended   // it has had its last answer
+
+	needs = waiting // how many of the states are needs
 )
 
 // A goal is what a Waiter is for.
@@ -66,6 +67,8 @@ func (w *Waiter) advance() {
 	}
 }
 
+// assessWatch goes through the conditions in [Waiter]'s doc. Like the other assess methods, it returns the
+// new state, and has answered the caller if that is served or ended.
 func (w *Waiter) assessWatch() state {
 	h, x := w.hub, w.hub.main
 	if x == nil {
@@ -85,6 +88,7 @@ func (w *Waiter) assessWatch() state {
 		w.offer(x.read)
 	}
 
+	// What the mail lacks is worked out even if a look must come first, so that an error can name it.
 	var next state
 	switch top := w.top(); {
 	case w.unread != nil && w.unread.Cursor > top:
@@ -92,7 +96,7 @@ func (w *Waiter) assessWatch() state {
 	case top < x.floor && !x.covers(w.filter.Window):
 		next = needsOlder
 	default:
-		next = w.assessCandidate()
+		next = w.firstLacks()
 	}
 
 	switch {
@@ -115,7 +119,7 @@ func (w *Waiter) assessExamination() state {
 	if w.index != w.hub.main && w.index != w.hub.spam { // the folder has been replaced
 		return w.end(w.hub.source.Silence())
 	}
-	if next := w.assessCandidate(); next != served {
+	if next := w.firstLacks(); next != served {
 		return next
 	}
 	return w.serve()
@@ -146,8 +150,8 @@ func (w *Waiter) assessSurvey(x *index) state {
 	return w.end(nil)
 }
 
-// assessCandidate says what the first candidate lacks. It returns served if the caller can have it.
-func (w *Waiter) assessCandidate() state {
+// firstLacks says what the first candidate lacks, or returns served if the caller can have it.
+func (w *Waiter) firstLacks() state {
 	if len(w.queue) == 0 {
 		return waiting
 	}
@@ -243,9 +247,6 @@ func (w *Waiter) serve() state {
 }
 
 func (w *Waiter) end(err error) state { return w.finish(answer{err: err}) }
-
-// giveUp ends a Waiter with a failure of the source.
-func (w *Waiter) giveUp(err error) { w.end(cmp.Or(w.stuck(), err)) }
 
 // finish gives the caller its last answer.
 func (w *Waiter) finish(last answer) state {

@@ -47,8 +47,7 @@ func dial(ctx context.Context, s *Source) (*conn, error) {
 	return c, nil
 }
 
-// A timedSocket notes how long the server's first byte took, which stands for the round trip until a
-// command has been answered.
+// A timedSocket notes how long the server's first byte took.
 type timedSocket struct {
 	net.Conn
 	source  *Source
@@ -58,7 +57,7 @@ type timedSocket struct {
 func (t *timedSocket) Read(p []byte) (int, error) {
 	n, err := t.Conn.Read(p)
 	if n > 0 && !t.dialled.IsZero() {
-		t.source.stopwatch.Record(time.Since(t.dialled))
+		t.source.firstByte.Store(int64(time.Since(t.dialled)))
 		t.dialled = time.Time{}
 	}
 	return n, err

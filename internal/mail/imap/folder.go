@@ -191,7 +191,8 @@ func (f *folder) listNew(c *conn, listing *source.Listing, eager, noop bool) err
 	answers = slices.DeleteFunc(answers, func(a answer) bool { return source.Cursor(a.UID) < f.end.Next }) // "*" is always matched
 	f.wary = err != nil
 
-	last, whole := before.count-expected, err == nil && !c.status().cutShort // the position that has been listed
+	last := before.count - expected // the position up to which the folder has been listed
+	whole := err == nil && !c.status().cutShort
 	if whole && len(answers) > 0 {
 		last = min(last, answers[0].SeqNum-1) // mail was deleted while the folder was closed
 	}

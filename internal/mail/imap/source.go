@@ -6,6 +6,7 @@
 package imap
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"net"
@@ -78,6 +79,7 @@ type Source struct {
 	offersIdle atomic.Bool
 	idleFailed moment
 	throttled  moment
+	firstByte  atomic.Int64 // how long that took, which stands for the round trip until a command has been timed
 	stopwatch  source.Stopwatch
 }
 
@@ -139,7 +141,7 @@ func (s *Source) isFar() bool { return s.stopwatch.RoundTrip() >= nearRoundTrip 
 
 // Link implements [source.Source].
 func (s *Source) Link() source.Link {
-	link := source.Link{RoundTrip: s.stopwatch.RoundTrip(), News: s.news, Frugal: true}
+	link := source.Link{RoundTrip: cmp.Or(s.stopwatch.RoundTrip(), time.Duration(s.firstByte.Load())), News: s.news, Frugal: true}
 	throttled := s.throttled.within(throttledFor)
 	switch {
 	case s.private.Load() && !s.isFar() && !throttled:

@@ -1,6 +1,6 @@
 // Package imaptest is what the tests of the IMAP reader share: a mailbox on any of four servers,
-// a proxy that makes a server odd, and a link that is slow or fails. The layers under package inbox
-// are tested through that package, as users meet them.
+// a proxy that makes a server odd, and a link that is slow or fails. The reader is tested through package
+// inbox, as users meet it.
 package imaptest
 
 import (

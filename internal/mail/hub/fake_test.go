@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/stretchr/testify/require"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/latchkey/latchkey/internal/mail/hub"
 	"github.com/latchkey/latchkey/internal/mail/source"
@@ -279,7 +279,7 @@ func all(t *testing.T, w *hub.Waiter) (mails []source.Cursor) {
 	defer w.Close()
 	for {
 		m, _, err := w.Next(t.Context())
-		require.NoError(t, err)
+		assert.NoError(t, err)
 		if m == nil {
 			return mails
 		}

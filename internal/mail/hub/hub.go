@@ -47,7 +47,7 @@ type Hub struct {
 	stopped chan struct{}
 	wake    chan struct{} // holds a token if a waiter has changed since the last plan
 
-	// mu guards the rest, and every Waiter and index. It is never held while the source is called.
+	// mu guards the rest, and every Waiter and index. It is never held during a call that may block.
 	mu         sync.Mutex
 	waiters    map[*Waiter]bool // those that have not ended
 	main, spam *index           // nil until the first look

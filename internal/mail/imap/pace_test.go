@@ -101,6 +101,30 @@ func TestRoundTripsOnAFarLink(t *testing.T) {
 	})
 }
 
+func TestRoundTripsOnAFarLinkToABusyFolder(t *testing.T) {
+	const roundTrip = 100 * time.Millisecond
+	imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {
+		b.Deliver(imaptest.Letter{To: "ann@x.example"})
+		b.Deliver(imaptest.Filler(400, 0)...)
+		b.Deliver(imaptest.Letter{To: "ann@x.example"})
+		in, start := (&imaptest.Link{RoundTrip: roundTrip}).Inbox(b), time.Now()
+		imaptest.Latest(t, in, inbox.Query{Recipient: "ann@x.example"})
+		assert.LessOrEqual(t, time.Since(start), 9*roundTrip, "from a cold start")
+
+		imaptest.Await(t.Context(), in, inbox.Query{Recipient: "nobody@x.example", Wait: time.Hour})
+		for i := range 20 {
+			address := fmt.Sprintf("user%d@x.example", i)
+			time.Sleep(time.Second)
+			done := imaptest.Await(t.Context(), in, inbox.Query{Recipient: address})
+			time.Sleep(time.Second)
+			start = time.Now()
+			b.Deliver(imaptest.Letter{To: address})
+			require.NoError(t, (<-done).Err)
+			assert.LessOrEqual(t, time.Since(start), 3*roundTrip, "beside another caller")
+		}
+	})
+}
+
 func TestSlowLinkGetsAWholeAnswer(t *testing.T) {
 	for _, roundTrip := range []time.Duration{300 * time.Millisecond, 350 * time.Millisecond, time.Second} {
 		imaptest.Bubble(t, func(t *testing.T, b *imaptest.Backend) {

@@ -86,13 +86,14 @@ func (h *Hub) Watch(f Filter, wait time.Duration) *Waiter {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	w := &Waiter{goal: watch, filter: f, withText: true, deadline: time.Now().Add(wait), hurried: wait <= 0, joined: h.calls, expired: h.calls}
+	w.sharesLook = !w.hurried && h.link().Frugal && h.isWatched()
+	h.join(w)
 	if !w.hurried {
-		w.sharesLook = h.link().Frugal && h.isWatched()
 		w.timer = time.AfterFunc(wait, func() {
 			w.update(func() { w.hurried, w.expired = true, h.calls })
 		})
 	}
-	return h.join(w)
+	return w
 }
 
 // Examine returns a Waiter that gives those of the mails that are still there, in order, and with

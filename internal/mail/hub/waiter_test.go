@@ -165,7 +165,9 @@ func TestFrugalSourceIsNotAskedMoreForNewCallersOrOthersMail(t *testing.T) {
 		// A caller who has a candidate does not wait for the next look, and does not do without one.
 		f.file(ann, 0)
 		time.Sleep(time.Minute)
-		assert.Equal(t, outcome{cursor: f.file(ann, 0)}, f.first(t.Context(), to(ann), patience))
+		resent, got := f.file(ann, 0), f.first(t.Context(), to(ann), patience)
+		assert.Equal(t, resent, got.cursor)
+		assert.Less(t, got.took, time.Second)
 	})
 }
 

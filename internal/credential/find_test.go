@@ -107,6 +107,8 @@ var harmless = []string{
 	"Kaksivaiheinen tunnistus (TOTP), secret key: kirjautumisvirhe\nXRegExp.addToken = 1 // your token\nXRegExp._hasNativeFlag = 2",
 	"Bad activity token: android.os.BinderProxy@2bd79ce, closed sessionid: 0x14ede63a5a70002",
 	"Cookie: test_cookie=CheckForPermission; Last-Access=12-May-2031; session=00000000-0000-0000-0000-000000000000",
+	"token: XOAuth2Token; auth?: XOAuth2Options, password: Pbkdf2Hash; const secret = toBase64Url",
+	"TOTP and passkeys: the key is base64url-encoded\n",
 	"commit VALUE\n    Refresh the token before the session ends",
 	"sk-learn-compatible-estimators npm_config_user_agent_string hf_hub_download_with_retries ASIAPACIFICREGIONONE",
 	"postgres://postgres:postgres@localhost:5432/test http://localhost:3000/a@b git@example.com:a/b.git",

@@ -109,7 +109,7 @@ func (s *scanner) readSetupKey(start, wordEnd int) int {
 			s.valueStart = start
 		}
 	}
-	if s.isCut || len(key.seed) < minLength || len(key.seed) > maxLength || !looksRandom(key.seed) {
+	if s.isCut || len(key.seed) < minLength || len(key.seed) > maxLength || !looksRandom(key.seed) || key.isUnusual && key.class&lower != 0 {
 		return 0
 	}
 	before := string(s.text[max(0, start-nearby):start])

@@ -37,6 +37,8 @@ var (
 	// aboutPassword matches what a program keeps under a password's name, other than a password: a label,
 	// a selector, a field's name or a rate limit.
 	aboutPassword = regexp.MustCompile(`^(?:\pL+[!*]|(?:input)?[#.][a-zA-Z_-]+\d?|[a-z_-]*password[a-z_-]*\d?|\d+/[a-z\d/,]+)$`)
+	// identifier matches a name in camel case, such as XOAuth2Token.
+	identifier = regexp.MustCompile(`^[A-Z]{0,4}[a-z]{2,}(?:\d{0,3}[A-Z]{1,3}[a-z]{2,})+\d?$`)
 	// expression matches a program's way to a value, such as e.token2 or this._state.userId.
 	expression = regexp.MustCompile(`^(?:!+[A-Za-z_$][\w$.]*|[+-]*[A-Za-z_$][\w$]*(?:(?:\??\.|\|\||\?\??|[!=]==?|::?|[=+])!?[\w$#]+)+)$`)
 

@@ -11,7 +11,8 @@ import (
 )
 
 // BenchmarkExtractLongText parses the texts that are the most work: all candidates, all known
-// words, all links or all tags. Each ends in a code, which has to be found.
+// words, all links or all tags. Each ends in a code, which has to be found. Ten times the text should
+// take about ten times as long.
 func BenchmarkExtractLongText(b *testing.B) {
 	for _, tc := range []struct{ name, mediaType, unit string }{
 		{"numbers", "plain", "# "},
@@ -33,7 +34,7 @@ func BenchmarkExtractLongText(b *testing.B) {
 		{"styles", "html", `<p style="font-size:30px;color:red" class="a b">#`},
 		{"comments", "html", "<!--[if]><a href=a:#>--> "},
 	} {
-		for _, size := range []int{12_000, 100_000, 7_000_000} {
+		for _, size := range []int{10_000, 100_000, 1_000_000} {
 			b.Run(fmt.Sprintf("%s/%dkB", tc.name, size/1000), func(b *testing.B) {
 				var raw strings.Builder
 				fmt.Fprintf(&raw, "Subject: Sign in\nContent-Type: text/%s; charset=utf-8\n\n", tc.mediaType)

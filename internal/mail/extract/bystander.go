@@ -18,9 +18,9 @@ var (
 	startsWithPort = regexp.MustCompile(`^:\d{2,5}\b`)
 
 	// A day or a time, and then a few words: "5 de junio de ", "5th, ", "10:12:33 UTC ".
-	endsInDay = regexp.MustCompile(`(?:^|\D)\d\d?\pL{0,2}[.,]?(?: +[\pL\pM.,]+){0,3} +$`)
+	endsInDay = regexp.MustCompile(`(?:^|\D)\d\d?[^\s\d:]{0,3}(?: +[^\s\d:]+){0,3} +$`)
 	// The rest of a date that starts with its year: "年6月", ". június 5.", " m. birželio 5".
-	startsWithDay = regexp.MustCompile(`^(?: ?[年년]|\.?(?: +[\pL\pM.]+){0,2} +\d\d?(?:\D|$))`)
+	startsWithDay = regexp.MustCompile(`^(?: ?[年년]|\.?(?: +[^\s\d:]+){0,2} +\d\d?(?:\D|$))`)
 	// A date in one token, such as "05-JUN-2026" and "20260605T101233Z".
 	wholeDate = regexp.MustCompile(`^(?:\d\d?-?[A-Za-z]{3}-?20\d\d|20\d\d-?[01]\d-?[0-3]\dT\d+Z?)$`)
 	// A time and its zone, before a year or an offset: "10:12:33 EST ", "10:12 -".
@@ -40,7 +40,7 @@ func (s *sighting) isHostOrPort() bool {
 // isPartOfDate reports whether s is a date, its year or its time zone. Only English months are
 // known by name: in any other language, a year is told by the day beside it.
 func (s *sighting) isPartOfDate() bool {
-	const telling = anyCode | vocab.Enter | vocab.Expiry | action
+	const aboutCode = anyCode | vocab.Enter | vocab.Expiry | action
 	switch {
 	case len(s.value) == len("2006") && endsInTime.MatchString(s.left[max(0, len(s.left)-len("15:04 CEST ")):]):
 		return true
@@ -50,8 +50,8 @@ func (s *sighting) isPartOfDate() bool {
 		return true
 	}
 	before, after := endsInDay.FindString(s.left), startsWithDay.FindString(s.right)
-	return before != "" && !s.roles(span{s.start - len(before), s.start}).Has(telling) ||
-		after != "" && !s.roles(span{s.end, s.end + len(after) + 1}).Has(telling|vocab.Is)
+	return before != "" && !s.roles(span{s.start - len(before), s.start}).Has(aboutCode) ||
+		after != "" && !s.roles(span{s.end, s.end + len(after) + 1}).Has(aboutCode|vocab.Is)
 }
 
 func isMonth(word string) bool {
@@ -79,7 +79,7 @@ func (s *sighting) isGreeted() bool {
 	case isNumber(s.value):
 		return isCalled && !hasText(s.right)
 	}
-	return isCalled || endsClause(s.right) && s.couldBeName() && !s.isEmphasised()
+	return isCalled || endsClause(s.right) && s.couldBeName() && (!s.isEmphasised() || s.opensMail(s.span))
 }
 
 // isCalledUser reports whether the words before s call it an account or a user, or treat it as
@@ -94,11 +94,19 @@ func (s *sighting) isCalledUser() bool {
 		return false
 	case followsColon(s.slice(lead)) || before.Has(vocab.Is):
 		said := s.roles(lead)
-		return said.Has(vocab.Account|vocab.Login) && !said.Has(anyCode|vocab.Once|vocab.Enter|deed) &&
-			(said.Has(vocab.Account) || s.words(lead) <= longestLabel)
+		return said.Has(vocab.Account|vocab.Login) && !said.Has(anyCode|vocab.Once|vocab.Enter|approval) &&
+			(said.Has(vocab.Account) && s.couldBeName() || s.words(lead) <= longestLabel)
 	}
 	return before.Has(vocab.Account|vocab.Preposition) && !strings.ContainsAny(s.left[max(0, len(s.left)-len("，")):], commas+"-") ||
 		slices.Contains([]string{"for", "as"}, strings.ToLower(lastWord(strings.TrimRight(s.left, ` "'“*`))))
+}
+
+// isCalledUserAfter reports whether s is the name in "Enter patlee77 as your user name".
+func (s *sighting) isCalledUserAfter() bool {
+	const farthest = 2 // words
+	hit, ok := s.first(vocab.Account, s.after(s.span, 0))
+	return ok && (strings.HasPrefix(s.right, " as ") || s.roleAfter(s.span).Has(vocab.Is)) &&
+		s.words(span{s.end, hit.Start}) <= farthest && !s.roles(s.ownSentence()).Has(vocab.Code|vocab.Number)
 }
 
 // findNames returns the parts of the recipients' addresses, and each value that is somebody's name
@@ -112,7 +120,7 @@ func findNames(to []string, all []sighting) map[string]bool {
 		}
 	}
 	for i := range all {
-		if s := &all[i]; s.isGreeted() || s.isCalledUser() {
+		if s := &all[i]; s.isGreeted() || s.isCalledUser() || s.isCalledUserAfter() {
 			names[strings.ToLower(s.value)] = true
 		}
 	}

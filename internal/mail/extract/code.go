@@ -26,7 +26,7 @@ func (m *mail) codes(none evidence) []Candidate {
 		s.sentence, s.near = s.roles(s.leadIn)|s.roles(s.after(s.span, 0)), s.neighbourhood(m)
 		s.weighWording(&e, m)
 		s.weighSignIn(&e, m)
-		s.weighTalk(&e, m)
+		s.weighDiscussion(&e, m)
 		s.weighGrammar(&e, m)
 		s.weighOffer(&e, m, namesCoupon)
 		s.weighTrade(&e, m, namesCoupon)
@@ -39,7 +39,7 @@ func (m *mail) codes(none evidence) []Candidate {
 
 // isRuledOut reports whether s is plainly something else than the code to type now.
 func (s *sighting) isRuledOut(m *mail) bool {
-	return s.wording == otherNumber || s.inList || s.isStale || s.isLate || s.isSpent(m) || s.isField()
+	return s.wording == otherNumber || s.inList || s.isReplaced || s.isBelowCode || s.isSpent(m) || s.isField()
 }
 
 // weighWording asks what the words of its sentence call s.
@@ -52,17 +52,17 @@ func (s *sighting) weighWording(e *evidence, m *mail) {
 	e.con("code: named as an unknown kind", s.wording == namedBefore && s.hasUnknownQualifier(m))
 	if s.hasWeakNoun() && (s.noun.Has(vocab.Number) || s.isEnglish || m.about.Has(vocab.Label)) {
 		hasPurpose := m.says.Has(signIn|vocab.Once|vocab.Secret|vocab.Enter) || m.isShortLived() ||
-			m.asks() && followsColon(s.left) || m.says.Has(vocab.Disown) && s.standsOut(m)
+			m.asksForAction() && followsColon(s.left) || m.says.Has(vocab.Disown) && s.standsOut(m)
 		e.con("code: a mere number or password, and no signing in", !hasPurpose)
 	}
-	e.pro("code: replaces a quoted one", s.isFresh)
+	e.pro("code: replaces a quoted one", s.replacesQuoted)
 }
 
 // weighSignIn asks what shows that this is a sign-in mail. It counts only for a candidate that
-// draws the eye, or any number in such a mail would gain by it.
+// is presented or stands out, or else every number in such a mail would gain by it.
 func (s *sighting) weighSignIn(e *evidence, m *mail) {
 	isDisplayed := s.level == htmltext.Display && isNumber(s.value) && len(s.value) <= longestPlain &&
-		m.about.Has(signIn) && !m.informs
+		m.about.Has(signIn) && !m.isNotice
 	e.pro("code: the only one, in a mail that promises one",
 		s.isSole && (m.promisesCode() && (m.length <= shortMail || m.about.Has(vocab.Code) || s.standsOut(m)) || isDisplayed) &&
 			!s.near.Has(vocab.Promo) && s.document != m.subject)
@@ -78,11 +78,11 @@ func (s *sighting) weighSignIn(e *evidence, m *mail) {
 		s.near.Has(vocab.Expiry) && !s.near.Has(vocab.Promo) && (s.near|m.about).Has(anyCode|action|vocab.Enter))
 }
 
-// weighTalk asks whether the mail only talks of codes, as discussions and notices do.
-func (s *sighting) weighTalk(e *evidence, m *mail) {
+// weighDiscussion asks whether the mail only talks of codes, as discussions and notices do.
+func (s *sighting) weighDiscussion(e *evidence, m *mail) {
 	isPromised := m.about.Has(vocab.Code | signIn)
-	e.con("code: in a discussion", m.isDiscussion && !m.namesCode && !s.isFresh && !s.isHandedOver())
-	if m.length > shortMail && !isPromised && (m.sells || !s.isHandedOver()) {
+	e.con("code: in a discussion", m.isDiscussion && !m.namesCode && !s.replacesQuoted && !s.isHandedOver())
+	if m.length > shortMail && !isPromised && (m.isCommercial || !s.isHandedOver()) {
 		hasPurpose := m.namesCode || s.sentence.Has(signIn)
 		isBuried := m.length > longMail && s.start > s.opening && !s.noun.Has(vocab.Once)
 		e.con("code: the mail is not short, and promises none", !hasPurpose || isBuried)
@@ -102,14 +102,15 @@ func (s *sighting) weighGrammar(e *evidence, m *mail) {
 		return
 	}
 	isBare := s.isAlone || strings.HasSuffix(s.left, " - ") // a label and a value, and no sentence
-	isAwaited := m.promisesCode() && s.roleBefore(s.span).Has(vocab.Is)
+	isPromised := m.promisesCode() && s.roleBefore(s.span).Has(vocab.Is)
 	e.con("code: not addressed to the reader", !m.says.Has(action|guard|vocab.Expiry|vocab.Once) &&
-		s.wording != toBeTyped && !isBare && !isAwaited && !s.addressesReader())
+		s.wording != toBeTyped && !isBare && !isPromised && !s.addressesReader())
 	hasPurpose := s.sentence.Has(action|vocab.Proceed|vocab.Enter) || s.near.Has(vocab.Once|vocab.Expiry|vocab.Secret)
 	e.con("code: its sentence runs on", s.wording == namedBefore && !endsClause(s.right) && !s.isEmphasised() && !hasPurpose)
 }
 
-// weighOffer asks whether s is a coupon. If the mail names its coupon, its talk of money is about that.
+// weighOffer asks whether s is a coupon. If the mail names another value as its coupon, words about
+// offers belong to that one.
 func (s *sighting) weighOffer(e *evidence, m *mail, namesCoupon bool) {
 	isDiscounted := m.about.Has(vocab.Promo) && strings.Contains(m.subject.Text, "%")                      // a mere word could be a brand's
 	looksLikeCoupon := s.shape == numberedWord && (isDiscounted || s.near.Has(vocab.Promo) && s.noun == 0) // as SAVE20 does
@@ -133,12 +134,12 @@ func (s *sighting) weighTrade(e *evidence, m *mail, namesCoupon bool) {
 	}
 	confirmsTrade := s.sentence.Has(vocab.Confirm) && m.says.Has(vocab.Trade) && !s.sentence.Has(vocab.Account)
 	e.con("code: trade is near", confirmsTrade ||
-		s.near.Has(vocab.Trade) && !namesCoupon && (m.sells || s.wording != toBeTyped || !s.standsOut(m)))
+		s.near.Has(vocab.Trade) && !namesCoupon && (m.isCommercial || s.wording != toBeTyped || !s.standsOut(m)))
 	isToBeSpent := s.sentence.Has(vocab.Enter) && !m.says.Has(signIn) && (s.noun == 0 && m.about.Has(commerce) || m.about.Has(vocab.OtherCode))
 	earlier := span{0, s.leadIn.start}
 	followsDetails := s.words(earlier) > longestGreeting || strings.Contains(s.slice(earlier), ":")
 	goesWithSubject := followsDetails || s.near.Has(commerce|vocab.Label|vocab.Confirm|vocab.Proceed)
-	e.con("code: the subject sells, and the body goes with it", m.about.Has(commerce) && goesWithSubject || isToBeSpent)
+	e.con("code: the subject is commercial, and so is the body", m.about.Has(commerce) && goesWithSubject || isToBeSpent)
 }
 
 // weighShape asks how much s looks like a code. A random value can look like a year or a name, so
@@ -147,7 +148,7 @@ func (s *sighting) weighShape(e *evidence, m *mail, hasSureShape bool) {
 	if !s.wording.presents() {
 		return
 	}
-	isCalledCode := (s.noun | m.says).Has(vocab.Code) || s.roles(s.after(s.span, 0)).Has(signIn) || s.wording == toBeTyped && m.asks()
+	isCalledCode := (s.noun | m.says).Has(vocab.Code) || s.roles(s.after(s.span, 0)).Has(signIn) || s.wording == toBeTyped && m.asksForAction()
 	isPointedAt := s.isEmphasised() || s.isAlone && s.roles(s.leadIn).Has(vocab.Enter) || m.about.Has(signIn) && followsColon(s.slice(s.leadIn))
 	e.con("code: has letters, and is not called a code", !isNumber(s.value) && !isCalledCode && (s.shape == word || !isPointedAt))
 	e.con("code: could be a word, beside one that could not", hasSureShape && s.couldBeWord())
@@ -165,7 +166,8 @@ func (s *sighting) weighPlace(e *evidence, m *mail) {
 	e.pro("code: six digits, alone in a short mail", s.shape == sixDigits && s.isAlone && s.wording == unmentioned &&
 		m.length <= shortMail && !m.says.Has(commerce) && !s.followsSignOff() && (s.isSole || m.about.Has(signIn) && m.isGuarded()))
 	e.con("code: in data, or in the text of a link", s.isInData() || s.isInLinkText())
-	e.con("code: among other numbers", s.wording != namedBefore && (s.inRow || s.hasPeer || strings.HasSuffix(s.left, ") ")))
-	e.pro("code: no word list, and nothing else looks so", m.isUnlisted && s.wording == unmentioned && s.document != m.subject &&
+	e.con("code: among other numbers, or in a signature", s.wording != namedBefore &&
+		(s.inRow || s.hasPeer || strings.HasSuffix(s.left, ") ") || s.wording != toBeTyped && s.isInSignature()))
+	e.pro("code: the language has no list, and it looks like a code", m.isUnlisted && s.wording == unmentioned && s.document != m.subject &&
 		!m.says.Has(commerce) && !s.isInSignature() && !s.followsSignOff() && s.looksLikeCode())
 }

@@ -11,15 +11,15 @@ import (
 // A link is a URL, with what all its mentions say.
 type link struct {
 	target
-	url        string
-	mentions   []*mention
-	firstLabel string
-	labels     vocab.Role // the roles of the words in all its labels
-	said       vocab.Role // the roles of the sentences that lead up to it
-	isOwn      bool       // it has a secret of its own, not one of those that every link has
-	isStale    bool       // it is quoted, below a link of the same kind that is not
-	isFresh    bool       // it is that other link
-	isSole     bool       // no other link could be the action
+	url            string
+	mentions       []*mention
+	firstLabel     string
+	labels         vocab.Role // the roles of the words in all its labels
+	said           vocab.Role // the roles of the sentences that lead up to it
+	hasOwnSecret   bool       // it has a secret of its own, not one of those that every link has
+	isReplaced     bool       // it is quoted, below a link of the same kind that is not
+	replacesQuoted bool       // it is that other link
+	isSole         bool       // no other link could be the action
 }
 
 // collectLinks returns the mail's links in reading order, each with its mentions.
@@ -40,8 +40,8 @@ func (m *mail) collectLinks(code string) []*link {
 		}
 	}
 	m.forgetWords(links, code)
-	markOwn(links)
-	markStale(links)
+	markOwnSecrets(links)
+	markReplaced(links)
 	markSole(links)
 	return links
 }
@@ -50,6 +50,9 @@ func (m *mail) collectLinks(code string) []*link {
 // in its text, as in "by lee1990 (https://kite.example/lee1990)", and one that could be English
 // where nothing says what the link is for.
 func (m *mail) forgetWords(links []*link, code string) {
+	if len(links) == 0 {
+		return
+	}
 	written := map[string]bool{}
 	for _, d := range m.documents() {
 		d.eachProse(d.whole(), func(prose span) {
@@ -60,7 +63,7 @@ func (m *mail) forgetWords(links []*link, code string) {
 		})
 	}
 	for _, l := range links {
-		if l.says().Has(action) || l.isKeyed {
+		if l.says().Has(action) || l.hasCredential {
 			continue
 		}
 		l.secrets = slices.DeleteFunc(l.secrets, func(secret string) bool { return written[secret] })
@@ -75,7 +78,7 @@ func (m *mail) forgetWords(links []*link, code string) {
 
 func (l *link) add(seen *mention) {
 	back := 2 // sentences
-	if seen.isAwaited {
+	if seen.isRequested {
 		back = farthestRequest
 	}
 	l.mentions = append(l.mentions, seen)
@@ -84,9 +87,9 @@ func (l *link) add(seen *mention) {
 	l.said |= seen.roles(span{seen.leadIn(back).start, seen.after(seen.span, 0).end})
 }
 
-// markOwn tells a link's own secret from a click tracker's and from the recipient's number, which
-// several links have.
-func markOwn(links []*link) {
+// markOwnSecrets marks the links whose secret is theirs alone. A click tracker gives every link a
+// random path, and a recipient's id is repeated in several links.
+func markOwnSecrets(links []*link) {
 	const several = 3
 	routes, secrets := map[string]int{}, map[string]int{}
 	for _, l := range links {
@@ -99,18 +102,18 @@ func markOwn(links []*link) {
 	}
 	for _, l := range links {
 		isRare := slices.ContainsFunc(l.secrets, func(secret string) bool { return secrets[secret] < several })
-		l.isOwn = l.hasSecret() && (l.says().Has(deed) || isRare && !l.isTracker && (routes[l.route] < several || l.isKeyed))
+		l.hasOwnSecret = l.hasSecret() && (l.says().Has(approval) || isRare && !l.isTracker && (routes[l.route] < several || l.hasCredential))
 	}
 }
 
-// markStale marks the links that a reply quotes below a fresh one, and the fresh one.
-func markStale(links []*link) {
+// markReplaced marks the links that a reply quotes below a fresh one, and the fresh one.
+func markReplaced(links []*link) {
 	latest := map[string]*link{}
 	for _, l := range links {
 		first := l.mentions[0]
 		switch isQuoted, fresh := first.start >= first.history && first.history < len(first.Text), latest[l.route]; {
 		case isQuoted && fresh != nil:
-			l.isStale, fresh.isFresh = true, true
+			l.isReplaced, fresh.replacesQuoted = true, true
 		case !isQuoted && l.hasToken():
 			latest[l.route] = l
 		}
@@ -122,10 +125,10 @@ func markSole(links []*link) {
 	var sole *link
 	for _, l := range links {
 		isOffered := slices.ContainsFunc(l.mentions, func(m *mention) bool {
-			return (m.isVisible() || m.says.Has(deed)) && m.warning != inWarning
+			return (m.isVisible() || m.says.Has(approval)) && m.warning != inWarning
 		})
-		if !l.hasToken() || !isOffered || l.isHarmful() || l.isContent || l.isStale || l.labels.Has(vocab.Aside) ||
-			l.namesAnotherPage() && !l.isOwn {
+		if !l.hasToken() || !isOffered || l.isHarmful() || l.isContent || l.isReplaced || l.labels.Has(vocab.Aside) ||
+			l.namesAnotherPage() && !l.hasOwnSecret {
 			continue
 		}
 		if sole != nil {
@@ -149,7 +152,7 @@ func (l *link) isHarmful() bool {
 
 // verifiesAccount reports whether l does so in so many words, or with a credential.
 func (l *link) verifiesAccount() bool {
-	return l.labels.Has(vocab.Verify) && l.labels.Has(vocab.Account) || l.says().Has(vocab.Verify) && l.isKeyed
+	return l.labels.Has(vocab.Verify) && l.labels.Has(vocab.Account) || l.says().Has(vocab.Verify) && l.hasCredential
 }
 
 // leadsIntoAccount reports whether a short mail that sells nothing offers l as the way to go on, or
@@ -157,7 +160,7 @@ func (l *link) verifiesAccount() bool {
 func (l *link) leadsIntoAccount(m *mail) bool {
 	const hints = vocab.Proceed | vocab.Account | vocab.Click
 	near := l.said | l.labels
-	if !l.isOwn || m.length > shortMail || m.isDiscussion || m.says.Has(commerce|vocab.Notice) || (l.says() | l.labels).Has(vocab.Aside) {
+	if !l.hasOwnSecret || m.length > shortMail || m.isDiscussion || m.says.Has(commerce|vocab.Notice) || (l.says() | l.labels).Has(vocab.Aside) {
 		return false
 	}
 	isOffered := near.Has(vocab.Click) || slices.ContainsFunc(l.mentions, (*mention).isProminent)
@@ -169,8 +172,8 @@ func (l *link) leadsIntoAccount(m *mail) bool {
 func (l *link) hasPurpose(m *mail) bool {
 	near := l.said | l.labels
 	return (near | l.says()).Has(action|vocab.Password) ||
-		m.asks() && (l.hasSecret() || l.isButton() || near.Has(vocab.Proceed) || m.says.Has(vocab.Click)) ||
-		l.isKeyed && (near.Has(vocab.Account) || m.about.Has(vocab.Click)) ||
+		m.asksForAction() && (l.hasSecret() || l.isButton() || near.Has(vocab.Proceed) || m.says.Has(vocab.Click)) ||
+		l.hasCredential && (near.Has(vocab.Account) || m.about.Has(vocab.Click)) ||
 		near.Has(vocab.Code) && near.Has(vocab.Click) ||
 		l.leadsIntoAccount(m) || l.givesAccess(m)
 }
@@ -179,24 +182,24 @@ func (l *link) hasPurpose(m *mail) bool {
 // the reader into a page of their own, such as that of a subscription.
 func (l *link) givesAccess(m *mail) bool {
 	const shortestKey = 20
-	return l.isOwn && l.isKeyed && slices.ContainsFunc(l.secrets, func(s string) bool { return len(s) >= shortestKey }) &&
-		m.length <= shortMail && !m.sells && !m.informs && !m.isDiscussion && !l.said.Has(commerce) &&
+	return l.hasOwnSecret && l.hasCredential && slices.ContainsFunc(l.secrets, func(s string) bool { return len(s) >= shortestKey }) &&
+		m.length <= shortMail && !m.isCommercial && !m.isNotice && !m.isDiscussion && !l.said.Has(commerce) &&
 		(m.about.Has(vocab.Proceed) || l.said.Has(vocab.Click) && strings.Contains(l.mentions[0].ownWords(), "your") || l.query.Has(vocab.Proceed))
 }
 
 // isPersonal reports whether l asks something of this one reader, though the mail has a
-// newsletter's footer: it is an invitation, a confirmation, or the deed of a short mail.
+// newsletter's footer: it is an invitation, a confirmation, or the action of a short mail.
 func (l *link) isPersonal(m *mail) bool {
-	if m.sells || m.says.Has(vocab.Trade) && m.says.Has(vocab.Invite) {
+	if m.isCommercial || m.says.Has(vocab.Trade) && m.says.Has(vocab.Invite) {
 		return false
 	}
 	first := l.mentions[0]
 	return l.labels.Has(vocab.Invite) && m.about.Has(vocab.Proceed) ||
 		(l.labels & first.roles(first.introduction())).Has(vocab.Confirm) ||
-		m.length <= shortMail && (l.labels|l.said).Has(deed) && (!m.says.Has(commerce) || l.isOwn && l.labels.Has(vocab.Verify))
+		m.length <= shortMail && (l.labels|l.said).Has(approval) && (!m.says.Has(commerce) || l.hasOwnSecret && l.labels.Has(vocab.Verify))
 }
 
-// isTelling reports whether the URL alone shows an action link, whatever else the mail is about.
-func (l *link) isTelling() bool {
-	return l.isOwn && !l.isContent && (l.says().Has(vocab.Verify|vocab.Invite) || l.says().Has(vocab.Confirm) && !l.says().Has(commerce))
+// urlShowsAction reports whether the URL alone shows an action link, whatever else the mail is about.
+func (l *link) urlShowsAction() bool {
+	return l.hasOwnSecret && !l.isContent && (l.says().Has(vocab.Verify|vocab.Invite) || l.says().Has(vocab.Confirm) && !l.says().Has(commerce))
 }

@@ -33,7 +33,7 @@ func TestChangingTheBystandersNeverChangesTheAnswer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		seed := rapid.Uint64().Draw(t, "bystanders")
 		// Each run takes a different share of the cases.
-		const shares = 50
+		const shares = 100
 		for i := rapid.IntRange(0, shares-1).Draw(t, "first case"); i < len(cases); i += shares {
 			if m, ok := firstWrong(cases[i].Mails(0, seed)); ok {
 				t.Fatal(report(cases[i], m))

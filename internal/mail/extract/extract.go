@@ -1,12 +1,15 @@
 // Package extract finds the one-time code and the action link in a mail.
 //
-// Both go the same way. Everything that could be the answer is a candidate. A candidate has named
-// features: its shape, its place on the page, the words near it, and what the mail as a whole is
-// about. Its score is the sum of their weights, and the best candidate is the answer if its score
-// is above a threshold.
+// Both go the same way. Everything that could be the answer is a candidate, unless its structure
+// rules it out, as it does a port or the name in a greeting. A candidate has named features: its
+// shape, its place on the page, the words near it, and what the mail as a whole is about. Its score
+// is the sum of their weights, and the best candidate is the answer if its score is above a
+// threshold.
 //
 // The features are listed in code.go and link.go. Their weights are in weights.txt, which
 // "go generate" fits to the mails of package corpus. Words come from package vocab.
+//
+// Nothing here uses the network.
 package extract
 
 //go:generate go run ../fit weights.txt
@@ -98,21 +101,12 @@ func (c Candidate) isWorthListing() bool {
 
 // best returns the best occurrences of the n best values. Of equals, the first wins.
 func best(all []Candidate, n int) []Candidate {
-	top := make([]Candidate, 0, min(n+1, len(all)))
+	slices.SortStableFunc(all, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	var top []Candidate
 	for _, c := range all {
-		if len(top) == n && (n == 0 || c.Score <= top[n-1].Score) {
-			continue
-		}
-		switch i := slices.IndexFunc(top, func(have Candidate) bool { return have.Value == c.Value }); {
-		case i < 0:
+		if len(top) < n && !slices.ContainsFunc(top, func(have Candidate) bool { return have.Value == c.Value }) {
 			top = append(top, c)
-		case c.Score > top[i].Score:
-			top[i] = c
-		default:
-			continue
 		}
-		slices.SortStableFunc(top, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
-		top = top[:min(n, len(top))]
 	}
 	return top
 }
@@ -150,7 +144,7 @@ var weights = sync.OnceValue(func() map[string]int {
 	return table
 })
 
-// evidence adds up features. A copy goes on from where the original stands, and leaves it as it is.
+// evidence adds up features. Adding to a copy does not change the original.
 type evidence struct {
 	score    int
 	features []Feature

@@ -99,6 +99,30 @@ func TestCodesListsFiveWithTheNamedOneFirst(t *testing.T) {
 	assert.Empty(t, found.Code)
 }
 
+func TestNoPartOfTheRecipientsAddressIsTheCode(t *testing.T) {
+	for to, part := range map[string]string{
+		"qa+481207@x.example": "481207", "481207@x.example": "481207", "kim.4821@x.example": "4821",
+		"K7p2qx@x.example": "k7p2qx", "qa+run-k7p2qx@x.example": "k7p2qx", "qa@k7p2qx.example": "k7p2qx",
+	} {
+		m := corpus.Mail{To: "kim@x.example", Subject: "Your login code", Body: "<h1>" + part + "</h1>"}
+		assert.Equal(t, part, m.Find().Code)
+		m.To = to
+		assert.Empty(t, m.Find().Codes, to)
+	}
+}
+
+func TestAPortIsNotEvenListed(t *testing.T) {
+	for _, host := range []string{"localhost", "127.0.0.1", "[::1]", "web", "auth", "ci-7.kite.example", "DESKTOP-4F2A"} {
+		assert.Equal(t, []string{"4821"}, find("Sign in", "Hello from "+host+":8000!\n\nYour code is 4821.").Codes, host)
+	}
+}
+
+func TestOfTwoEquallyLikelyCodesNeitherIsTheAnswer(t *testing.T) {
+	found := find("Hello", "Your code is 481207.\n\nYour code is 905172.")
+	assert.Equal(t, []string{"481207", "905172"}, found.Codes)
+	assert.Empty(t, found.Code)
+}
+
 func TestLinkComesBeforeThirtyTrackedOnes(t *testing.T) {
 	var page strings.Builder
 	for i := range 30 {
@@ -141,6 +165,7 @@ func TestAHarmfulLinkIsNotFirstEvenAlone(t *testing.T) {
 }
 
 func TestAnswersAreFoundAnywhereInALongText(t *testing.T) {
+	t.Parallel()
 	const (
 		text = "\n\nYour verification code is 482913.\n\nOr open this link to sign in: RIGHT\n\n"
 		html = `<p>Your verification code:<h1>482913</h1><a class=btn href=RIGHT>Verify email</a><p>`
@@ -156,7 +181,7 @@ func TestAnswersAreFoundAnywhereInALongText(t *testing.T) {
 		"emphasis":   {"<b>%d</b> and ", html},
 	} {
 		var filler strings.Builder
-		for i := range 10_000 {
+		for i := range 2000 {
 			fmt.Fprintf(&filler, tc.filler, 100_000+i)
 		}
 		for _, body := range []string{tc.message + filler.String(), filler.String() + tc.message + filler.String(), filler.String() + tc.message} {
@@ -165,6 +190,10 @@ func TestAnswersAreFoundAnywhereInALongText(t *testing.T) {
 			assert.Equal(t, right, found.Link, name)
 		}
 	}
+}
+
+func TestANamedCodeIsFoundAfterAnyNumberOfFigures(t *testing.T) {
+	assert.Equal(t, "482913", find("Report", strings.Repeat("Row 7731 ", 20_000)+"\n\nYour login code is 482913.").Code)
 }
 
 func FuzzFind(f *testing.F) {

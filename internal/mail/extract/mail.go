@@ -11,8 +11,8 @@ import (
 // Groups of roles that several features share.
 const (
 	signIn   = vocab.Verify | vocab.Login
-	deed     = vocab.Verify | vocab.Invite | vocab.Confirm // any action except signing in, which every footer offers
-	action   = deed | vocab.Login
+	approval = vocab.Verify | vocab.Invite | vocab.Confirm // every action but signing in, which any footer offers
+	action   = approval | vocab.Login
 	commerce = vocab.Trade | vocab.Promo
 	guard    = vocab.Secret | vocab.Ignore | vocab.Disown // what a mail with a secret in it warns of
 )
@@ -39,8 +39,8 @@ type mail struct {
 	namesCode    bool // it speaks of a one-time code in so many words
 	linkExpires  bool // it says that a link works for a short time only
 	isOptional   bool // it tells someone who did not ask for it to ignore it, as no notice does
-	sells        bool // it is a receipt, a shipping note or an advertisement
-	informs      bool // it reports a change or a sign-in
+	isCommercial bool // it is a receipt, a shipping note or an advertisement
+	isNotice     bool // it reports a change or a sign-in
 	isDiscussion bool // it is a reply, or quotes one
 	isEnglish    bool
 	isUnlisted   bool // its language has no word list
@@ -70,8 +70,8 @@ func newMail(message Message) *mail {
 	if m.length <= shortMail { // "It expires in an hour" can only mean the link
 		m.linkExpires = m.linkExpires || saysLinkExpires(m.says)
 	}
-	m.informs = m.about.Has(vocab.Notice) && !m.linkExpires && !m.isOptional
-	m.sells = m.about.Has(commerce) && !m.about.Has(signIn) ||
+	m.isNotice = m.about.Has(vocab.Notice) && !m.linkExpires && !m.isOptional
+	m.isCommercial = m.about.Has(commerce) && !m.about.Has(signIn) ||
 		!m.about.Has(signIn|vocab.Code) && !m.says.Has(guard) &&
 			m.anyBody(func(d *document) bool { return d.count(commerce, span{0, d.footer}) >= 2 })
 	m.isDiscussion = isReply(m.subject.Text) ||
@@ -120,14 +120,14 @@ func saysLinkExpires(roles vocab.Role) bool {
 // promisesCode reports whether the mail is short, and its subject says that it holds a code.
 func (m *mail) promisesCode() bool {
 	const shortSubject = 8 // words
-	return m.length <= longMail && m.subject.length <= shortSubject && !m.informs && !m.sells && !m.isDiscussion &&
+	return m.length <= longMail && m.subject.length <= shortSubject && !m.isNotice && !m.isCommercial && !m.isDiscussion &&
 		(m.about.Has(vocab.Code) || m.about.Has(signIn) && (m.namesCode || m.says.Has(vocab.Code) && !m.says.Has(vocab.Click)))
 }
 
 // hintsAtCode reports whether the mail is short, has no link to click, and speaks as mails with a
 // code do: of signing in, of a secret, or of something that is valid for minutes.
 func (m *mail) hintsAtCode() bool {
-	if m.length > shortMail || m.informs || m.sells || m.isDiscussion || m.says.Has(vocab.Promo) {
+	if m.length > shortMail || m.isNotice || m.isCommercial || m.isDiscussion || m.says.Has(vocab.Promo) {
 		return false
 	}
 	hasButton := m.anyBody(func(d *document) bool {
@@ -152,8 +152,10 @@ func (m *mail) isTimed() bool {
 // isShortLived reports whether something that is no offer or booking is valid for a short time.
 func (m *mail) isShortLived() bool { return !m.says.Has(commerce) && m.isTimed() }
 
-// asks reports whether the subject asks for an action.
-func (m *mail) asks() bool { return m.about.Has(action|vocab.Password) && !m.informs && !m.sells }
+// asksForAction reports whether the subject asks for an action.
+func (m *mail) asksForAction() bool {
+	return m.about.Has(action|vocab.Password) && !m.isNotice && !m.isCommercial
+}
 
 // mayBeIgnored reports whether the mail tells someone who did not ask for it to do nothing, or its
 // reader to tell nobody.

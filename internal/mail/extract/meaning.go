@@ -73,8 +73,8 @@ func (d *document) isPhrase(s span, words int) bool {
 	return s.end-s.start <= reach && !strings.ContainsFunc(d.slice(s), endsPhrase) && d.words(s) <= words
 }
 
-// proof is what makes a noun a one-time code.
-const proof = vocab.Once | signIn
+// oneTime is what makes a noun a one-time code.
+const oneTime = vocab.Once | signIn
 
 // interpretCodes judges each "code" and "password" by the words on either side of it, since
 // languages differ in where they put a qualifier.
@@ -89,9 +89,9 @@ func (d *document) interpretCodes(hits []vocab.Hit) {
 			if beside.Has(vocab.Once) {
 				*role |= vocab.Code | vocab.Once
 			}
-		case beside.Has(vocab.Label|commerce) && !beside.Has(proof):
+		case beside.Has(vocab.Label|commerce) && !beside.Has(oneTime):
 			*role = vocab.OtherCode
-		case (beside | near).Has(proof):
+		case (beside | near).Has(oneTime):
 			*role |= vocab.Once
 		}
 	}
@@ -107,7 +107,7 @@ func (d *document) interpretNumbers(hits []vocab.Hit) {
 		switch beside, near := d.neighbours(hits, i); {
 		case beside.Has(vocab.Label | vocab.Account | commerce):
 			*role = vocab.Label
-		case beside.Has(proof):
+		case beside.Has(oneTime):
 			*role = vocab.Code | vocab.Once
 		case beside.Has(vocab.Code), near.Has(vocab.Verify):
 			*role = vocab.Code

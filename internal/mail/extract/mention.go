@@ -13,16 +13,16 @@ import (
 type mention struct {
 	*document
 	span
-	url     string
-	label   string // what the reader clicks; empty for a URL that is written out
-	written bool   // the reader sees the URL
-	button  bool
-	inMenu  bool // beside other links, with no words between
-	floor   int  // where the previous link to somewhere else ends
+	url         string
+	label       string // what the reader clicks; empty for a URL that is written out
+	written     bool   // the reader sees the URL
+	button      bool
+	inMenu      bool // beside other links, with no words between
+	previousEnd int  // where the previous link to somewhere else ends
 
-	says      vocab.Role // the roles of the words in its label
-	warning   warning
-	isAwaited bool // the mail has asked to click a link, and this is the next one
+	says        vocab.Role // the roles of the words in its label
+	warning     warning
+	isRequested bool // the mail has asked to click a link, and this is the next one
 }
 
 // mentions returns the anchors and the written URLs of d, in reading order.
@@ -55,12 +55,12 @@ func (d *document) mentions() []mention {
 
 // follow notes how m stands to the mention before it.
 func (m *mention) follow(previous *mention) {
-	m.floor = previous.floor
+	m.previousEnd = previous.previousEnd
 	if m.url == previous.url || previous.start == previous.end {
 		return
 	}
-	m.floor = min(previous.end, m.start)
-	if gap := m.Text[m.floor:m.start]; m.start < m.end && !hasText(gap) && !strings.Contains(gap, "\n") {
+	m.previousEnd = min(previous.end, m.start)
+	if gap := m.Text[m.previousEnd:m.start]; m.start < m.end && !hasText(gap) && !strings.Contains(gap, "\n") {
 		m.inMenu, previous.inMenu = true, true
 	}
 }
@@ -104,7 +104,7 @@ func (m *mention) isProminent() bool {
 func (m *mention) read(in *mail, hasCode bool) {
 	const longestLabel = 200
 	m.label = strings.Join(strings.Fields(strings.ToValidUTF8(m.label[:min(len(m.label), longestLabel)], "")), " ")
-	m.says, m.warning, m.isAwaited = in.readLabel(m.label), m.readWarning(in, hasCode), m.answersRequest()
+	m.says, m.warning, m.isRequested = in.readLabel(m.label), m.readWarning(in, hasCode), m.answersRequest()
 }
 
 // isVisible reports whether m is more than a logo or an icon.
@@ -114,16 +114,15 @@ func (m *mention) isVisible() bool { return m.start < m.end || m.button }
 // that the subject shares is a name, as in "Join the Fraud team".
 func (m *mail) readLabel(label string) vocab.Role {
 	var roles vocab.Role
-	var room [8]vocab.Hit
 	subject := m.subject.Text[:min(reach, len(m.subject.Text))]
-	for _, hit := range m.scanner.Scan(room[:0], label, 0, len(label)) {
+	for _, hit := range m.scanner.Scan(nil, label, 0, len(label)) {
 		isName := roles.Has(action|vocab.Proceed) && hit.Role.Has(vocab.Refuse|vocab.Aside|commerce) &&
 			unicode.IsUpper(firstRune(label[hit.Start:])) && strings.Contains(subject, label[hit.Start:hit.End])
 		if !isName {
 			roles |= hit.Role
 		}
 	}
-	isOffer := m.says.Has(vocab.Promo) && (m.sells || !m.about.Has(vocab.Proceed|vocab.Invite))
+	isOffer := m.says.Has(vocab.Promo) && (m.isCommercial || !m.about.Has(vocab.Proceed|vocab.Invite))
 	if roles.Has(vocab.Proceed) && !roles.Has(vocab.Trade) && m.says.Has(vocab.Invite) && !isOffer {
 		roles |= vocab.Invite // "Join"
 	}
@@ -134,7 +133,7 @@ func (m *mail) readLabel(label string) vocab.Role {
 // from before another link.
 func (m *mention) leadIn(back int) span {
 	s := m.before(m.span, back)
-	s.start = min(max(s.start, m.floor), s.end)
+	s.start = min(max(s.start, m.previousEnd), s.end)
 	return s
 }
 
@@ -150,9 +149,9 @@ func (m *mention) introduction() span {
 // ownWords returns the introduction and the label of m.
 func (m *mention) ownWords() string { return m.slice(m.introduction()) + m.label }
 
-// spellsOutDeed reports whether the label of m, or the roles that introduce a written URL, have words
+// spellsOutAction reports whether the label of m, or the roles that introduce a written URL, have words
 // such as "verify your email" or "accept the invitation".
-func (m *mention) spellsOutDeed(intro vocab.Role) bool {
+func (m *mention) spellsOutAction(intro vocab.Role) bool {
 	said := m.says
 	if m.written {
 		said |= intro
@@ -224,7 +223,7 @@ func (m *mention) warningScope(in *mail, hasCode bool) span {
 	switch {
 	case hasCode && !m.isProminent() && !m.roles(intro).Has(vocab.Click): // what follows the warning is advice
 		return m.before(m.span, 5)
-	case in.informs || strings.ContainsAny(m.slice(wider), "?？؟") && !m.roles(intro).Has(in.about&deed):
+	case in.isNotice || strings.ContainsAny(m.slice(wider), "?？؟") && !m.roles(intro).Has(in.about&approval):
 		return wider
 	}
 	return intro

@@ -8,10 +8,11 @@ import (
 	"github.com/latchkey/latchkey/internal/mail/vocab"
 )
 
-// These functions mark what a sighting is only in comparison with the others.
+// These functions compare a mail's sightings with each other.
 
-// markCrowds marks the sightings that are not singled out.
-func markCrowds(all []sighting) {
+// markLists marks values that come in a list, as backup codes do, and numbers that stand alone in
+// the same way as another.
+func markLists(all []sighting) {
 	var lastAlone *sighting
 	for i := range all {
 		s := &all[i]
@@ -47,25 +48,25 @@ func markQuoted(all []sighting) {
 	if old == nil {
 		return
 	}
-	isReplaced := false
+	hasNewer := false
 	for i := range all {
 		s := &all[i]
 		if s.start < s.history && s.value != old.value && len(s.value) == len(old.value) && !s.wording.namesOther() &&
 			(isNumber(s.value) == isNumber(old.value) || s.wording.presents()) {
-			s.isFresh, isReplaced = true, true
+			s.replacesQuoted, hasNewer = true, true
 		}
-		s.isStale = isReplaced && s.start >= s.history
+		s.isReplaced = hasNewer && s.start >= s.history
 	}
 }
 
-// markLate marks what merely stands on a line below the code, such as the hash that tells a phone
+// markBelowCode marks what merely stands on a line below the code, such as the hash that tells a phone
 // which app a text message is for.
-func markLate(all []sighting) {
+func markBelowCode(all []sighting) {
 	given := ""
 	for i := range all {
 		s := &all[i]
 		isPointedAt := followsColon(s.slice(s.leadIn)) || s.roleBefore(s.span).Has(vocab.Is)
-		s.isLate = given != "" && s.value != given && s.isAlone && s.level == htmltext.Plain && !isPointedAt
+		s.isBelowCode = given != "" && s.value != given && s.isAlone && s.level == htmltext.Plain && !isPointedAt
 		if given == "" && s.wording == namedBefore && s.noun.Has(vocab.Code) && isPointedAt && isNumber(s.value) {
 			given = s.value
 		}

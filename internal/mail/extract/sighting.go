@@ -25,16 +25,20 @@ type sighting struct {
 	sentence vocab.Role // of all the words in its lead-in and the rest of its sentence
 	near     vocab.Role // and in the two sentences on either side
 
-	isEnglish bool // so its grammar is known, and can be held to
-	isAlone   bool // on its line
-	inRow     bool // beside other numbers, as in a phone number
-	inList    bool // one of several in succession, as backup codes are
-	hasPeer   bool // another number stands alone in the same way, as figures in a report do
-	isFresh   bool // a quoted mail below it has a code of the same form
-	isStale   bool // it is that quoted code
-	isLate    bool // it has a line to itself and nothing points at it, below a code that is given in so many words
-	isSole    bool // it is the only one that nothing explains away
+	isEnglish      bool // so its grammar is known, and can be held to
+	isAlone        bool // on its line
+	inRow          bool // beside other numbers, as in a phone number
+	inList         bool // one of several in succession, as backup codes are
+	hasPeer        bool // another number stands alone in the same way, as figures in a report do
+	replacesQuoted bool // a quoted mail below it has a code of the same form
+	isReplaced     bool // it is that quoted code
+	isBelowCode    bool // it has a line to itself and nothing points at it, below a code that is given in so many words
+	isSole         bool // it is the only value that is not plainly something else
 }
+
+// manySightings bounds the memory that a long table of figures takes. Past so many, a value counts
+// only if words present it as the code.
+const manySightings = 10_000
 
 // sightings returns the possible codes, document by document in reading order.
 func (m *mail) sightings() []sighting {
@@ -42,7 +46,8 @@ func (m *mail) sightings() []sighting {
 	for _, d := range m.documents() {
 		d.eachProse(d.whole(), func(prose span) {
 			d.eachToken(prose, func(t token, inRow bool) {
-				if s := (sighting{document: d, span: t.span, inRow: inRow}); s.examine(t.text, m) {
+				s := sighting{document: d, span: t.span, inRow: inRow}
+				if s.examine(t.text, m) && (len(all) < manySightings || s.wording.presents()) {
 					all = append(all, s)
 				}
 			})
@@ -52,9 +57,9 @@ func (m *mail) sightings() []sighting {
 	all = slices.DeleteFunc(all, func(s sighting) bool { return names[strings.ToLower(s.value)] })
 	for rest := all; len(rest) > 0; {
 		n := sort.Search(len(rest), func(i int) bool { return rest[i].document != rest[0].document })
-		markCrowds(rest[:n])
+		markLists(rest[:n])
 		markQuoted(rest[:n])
-		markLate(rest[:n])
+		markBelowCode(rest[:n])
 		rest = rest[n:]
 	}
 	markSoleCode(all)
@@ -117,9 +122,14 @@ func (s *sighting) hasWeakNoun() bool { return s.noun != 0 && !s.noun.Has(vocab.
 
 // looksLikeCode reports whether the looks and the place of s are enough, with no word to go by.
 func (s *sighting) looksLikeCode() bool {
+	const shortestSentence = 3 // words
+	if s.shape != sixDigits && s.length < shortestSentence {
+		return false
+	}
+	isInHalves := strings.IndexByte(s.value, '-')*2+1 == len(s.value) // as NQPV-LPSP is
 	isSetOff := s.isAlone || followsColon(s.left) && !hasText(s.right)
 	return s.shape == sixDigits && (isSetOff || strings.Count(s.Text, s.value) == 1) || s.shape == digits && s.isAlone ||
-		isSetOff && !s.couldBeName() && (s.shape == scrambled && hasDigit(s.value) || s.isAlone && s.shape != familiar && strings.Contains(s.value, "-"))
+		isSetOff && !s.couldBeName() && (s.shape == scrambled && hasDigit(s.value) || s.isAlone && isInHalves)
 }
 
 // couldBeName reports whether s could be a user's name, as anything short with small letters can

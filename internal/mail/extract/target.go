@@ -21,9 +21,9 @@ type target struct {
 	secrets []string   // the values in it that are surely unguessable, or stand where a secret does
 	slot    string     // a value that could be a token, even if it happens to look like a word
 
-	isKeyed   bool // a secret is in a parameter that is named for a credential
-	isTracker bool // it is a click tracker's, whose every link is unguessable
-	isContent bool // it is an article or a file
+	hasCredential bool // a secret is in a parameter that is named for a credential
+	isTracker     bool // it is a click tracker's, whose every link is unguessable
+	isContent     bool // it is an article or a file
 
 	scanner *vocab.Scanner
 }
@@ -52,9 +52,9 @@ func newTarget(link string, scanner *vocab.Scanner) target {
 			t.readPath(param) // a route in the fragment
 		}
 	}
-	t.isTracker = t.hasSecret() && !t.says().Has(action) && !t.isKeyed && isTracker(subdomain, path)
+	t.isTracker = t.hasSecret() && !t.says().Has(action) && !t.hasCredential && isTracker(subdomain, path)
 	isPublic := publicPath.MatchString(path) && !t.says().Has(action|vocab.Password)
-	t.isContent = (t.isContent || isPublic) && !t.isKeyed || isFile(path)
+	t.isContent = (t.isContent || isPublic) && !t.hasCredential || isFile(path)
 	if next, ok := t.redirect(params); ok && !hasSecretPath {
 		return newTarget(next, scanner)
 	}
@@ -85,7 +85,7 @@ func (t *target) hasToken() bool { return t.hasSecret() || t.slot != "" }
 
 // namesAnotherPage reports whether the path has a word such as "help", and nothing outweighs it.
 func (t *target) namesAnotherPage() bool {
-	return t.path.Has(vocab.Aside) && !t.isKeyed && (!t.says().Has(deed) || !t.hasSecret())
+	return t.path.Has(vocab.Aside) && !t.hasCredential && (!t.says().Has(approval) || !t.hasSecret())
 }
 
 // says returns the roles of all the words in the URL.
@@ -98,12 +98,12 @@ func (t *target) readPath(path string) {
 		case segment == "":
 		case isSecret(name) && (!isPage || t.path.Has(action)):
 			t.secrets = append(t.secrets, segment)
-			t.isContent = t.isContent && !t.path.Has(deed) // as in /confirm-your-new-address/Qm7Zk2Xw9L
-		case t.path.Has(deed) && len(segment) > shortestCode+1 && !isTitle(segment) && t.rolesOf(segment) == 0, // as in /verify/482913
+			t.isContent = t.isContent && !t.path.Has(approval) // as in /confirm-your-new-address/Qm7Zk2Xw9L
+		case t.path.Has(approval) && len(segment) > shortestCode+1 && !isTitle(segment) && t.rolesOf(segment) == 0, // as in /verify/482913
 			t.path.Has(action) && len(segment) >= shortestCode && hasDigit(segment) && !isTitle(segment):
 			t.secrets = append(t.secrets, segment)
 		case isTitle(segment), isYear(segment):
-			t.path, t.isContent = t.path|t.rolesOf(segment)&deed, true
+			t.path, t.isContent = t.path|t.rolesOf(segment)&approval, true
 		default:
 			roles := t.rolesOf(name)
 			t.path |= roles
@@ -130,7 +130,7 @@ func (t *target) readParameter(name, value string) {
 	isExpected := t.path.Has(action) || !roles.Has(anyCode) // so that a test's short value will do
 	switch {
 	case isCredential && (isLongEnough || isExpected && value != ""):
-		t.secrets, t.isKeyed = append(t.secrets, value), true
+		t.secrets, t.hasCredential = append(t.secrets, value), true
 	case strings.Contains(value, "/") && !isSecret(value[:strings.IndexByte(value, '/')]):
 		// Where to go next, which says little about this link.
 		if isSecret(value[strings.LastIndexAny(value, "/=")+1:]) {
@@ -142,7 +142,7 @@ func (t *target) readParameter(name, value string) {
 		words := t.rolesOf(value)
 		t.query |= words
 		if words == 0 && (isSlot(value) || len(name) == 1 && len(value) >= shortestCredential) {
-			if t.slot = value; t.says().Has(deed) {
+			if t.slot = value; t.says().Has(approval) {
 				t.secrets = append(t.secrets, value)
 			}
 		}
@@ -164,7 +164,7 @@ func isCampaignParameter(name string) bool {
 // isSerial reports whether s is a number short enough to be that of a record.
 func isSerial(s string) bool { return len(s) < longestPlain && isNumber(s) }
 
-// isWord reports whether s starts with a word of the vocabulary, or has one that tells.
+// isWord reports whether s is a name such as "security", and so no token.
 func (t *target) isWord(s string) bool {
 	const longWord = 5 // bytes
 	hits := t.scanner.Scan(nil, s, 0, len(s))
@@ -261,7 +261,7 @@ func isFile(path string) bool {
 func (t *target) rolesOf(name string) vocab.Role {
 	const (
 		longWord = 5 // bytes
-		telling  = anyCode | action | commerce | vocab.OtherCode | vocab.Proceed | vocab.Account | vocab.Refuse |
+		relevant = anyCode | action | commerce | vocab.OtherCode | vocab.Proceed | vocab.Account | vocab.Refuse |
 			vocab.Aside | vocab.Label
 	)
 	if len(name) > reach {
@@ -278,16 +278,15 @@ func (t *target) rolesOf(name string) vocab.Role {
 		b.WriteRune(r)
 		last = r
 	}
-	var room [4]vocab.Hit
 	var roles vocab.Role
 	known := 0
-	for _, hit := range t.scanner.Scan(room[:0], b.String(), 0, b.Len()) {
+	for _, hit := range t.scanner.Scan(nil, b.String(), 0, b.Len()) {
 		roles, known = roles|hit.Role, known+hit.End-hit.Start
 	}
 	if known < longWord && known*2 < len(name) && !strings.ContainsAny(name, "-_.") {
 		return 0
 	}
-	return roles & telling
+	return roles & relevant
 }
 
 // cutBefore cuts s in front of the first of chars.

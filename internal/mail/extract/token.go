@@ -128,9 +128,6 @@ func readPasted(source string, from, at int) (token, bool) {
 	const shortest = 20
 	isPart := func(r rune) bool { return isAlnum(r) || r == '-' || r == '_' }
 	window := source[at:min(len(source), at+longestCode)]
-	if blank := strings.IndexByte(window, ' '); blank >= 0 && blank < shortest-2 {
-		return token{}, false
-	}
 	rest := strings.TrimLeftFunc(window, isPart)
 	s := span{max(from+len(strings.TrimRight(source[from:at], "-_")), at-2), at + len(window) - len(rest)}
 	if s.start < at && source[s.start] == '_' && source[s.end-1] == '_' { // underlined

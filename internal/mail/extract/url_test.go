@@ -16,6 +16,7 @@ func TestFindURLsKnowsWhereAURLEnds(t *testing.T) {
 		{"[Go](", "http://[::1]:80/a[]=1", ")"},
 		{"**", "https://x.example/t-_==", "**!"},
 		{`'`, "https://x.example/a", `'`},
+		{"", "https://x.example/a", "[1]."},
 		{"here", "HTTPS://x.example/a", "\u200e"},
 		{"1.", "my-app://open?t=1", "\n"},
 		{"<", "https://x.example/a\nb.", ">"},

@@ -255,7 +255,7 @@ func (s *sighting) isTypedAsCode(m *mail) bool {
 // followsAction reports whether s ends a phrase such as "Sign in with", or follows a colon in a
 // mail whose subject promises a code.
 func (s *sighting) followsAction(m *mail, before span) bool {
-	if !endsClause(s.right) || s.shape == word || m.sells && !s.roles(before).Has(vocab.Verify) {
+	if !endsClause(s.right) || s.shape == word || m.isCommercial && !s.roles(before).Has(vocab.Verify) {
 		return false
 	}
 	const longestName = 5 // words, as in "People ahead of you: 1234"

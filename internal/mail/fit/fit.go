@@ -22,7 +22,7 @@ const (
 	unit         = 1000 // sizes are in thousandths of a point
 	startFor     = 50 * unit
 	startAgainst = 200 * unit // a doubt is heavy until a case shows otherwise
-	give         = 500        // in ten-thousandths: how readily a lead is given up to keep the weights near the start
+	give         = 500        // in ten-thousandths: how readily a demand is left unmet to keep the weights near their start
 	wrongCost    = 10         // of a wrong answer, where that of no answer is 1
 	mostCases    = 10         // a demand that more cases make counts for no more
 	rounds       = 3

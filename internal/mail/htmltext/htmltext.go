@@ -7,7 +7,6 @@ package htmltext
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -141,9 +140,6 @@ func (r *renderer) start(z *html.Tokenizer, selfClosing bool) {
 		}
 	}
 	if !text.IsVoid(tag) && (!selfClosing || e.anchor) {
-		if len(r.stack) == cap(r.stack) {
-			r.stack = slices.Grow(r.stack, len(r.stack)) // append grows a long slice in small steps
-		}
 		r.stack = append(r.stack, e)
 		r.open[tag]++
 	} else if e.anchor {

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // decodeTransfer undoes the named Content-Transfer-Encoding, and passes the data through for any other
@@ -134,22 +136,22 @@ func isBase64Digit(c byte) bool {
 	return 'A' <= c && c <= 'Z' || 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || c == '+' || c == '/'
 }
 
-// decodeCharset returns b as valid UTF-8. Text with no label, or an unknown one, is read as UTF-8.
+// decodeCharset returns b as valid UTF-8. A byte order mark outranks the label. Text
+// with no label, or an unknown one, is read as UTF-8.
 func decodeCharset(label string, b []byte) string {
-	if enc, err := htmlindex.Get(webLabel(label)); err == nil && enc != encoding.Replacement {
-		if decoded, err := enc.NewDecoder().Bytes(b); err == nil {
-			b = decoded
-		}
+	enc, err := htmlindex.Get(webLabel(label))
+	if err != nil || enc == encoding.Replacement {
+		enc = unicode.UTF8
 	}
-	return strings.ToValidUTF8(strings.TrimPrefix(string(b), "\ufeff"), "\ufffd")
+	b, _, _ = transform.Bytes(unicode.BOMOverride(enc.NewDecoder()), b) // decoders replace bad bytes, and cannot fail
+	return strings.ToValidUTF8(string(b), "\ufffd")
 }
 
-// webLabel translates the labels that mail programs and browsers use differently. It is empty
-// for text that needs no decoding.
+// webLabel translates the labels that mail programs and browsers use differently.
 func webLabel(label string) string {
 	switch label = strings.ToLower(label); label {
-	case "utf-8", "us-ascii", "ascii":
-		return ""
+	case "us-ascii", "ascii":
+		return "utf-8"
 	case "cp932":
 		return "shift_jis"
 	case "cp936":

@@ -9,10 +9,6 @@ import (
 
 // Date returns the time in a Date field, or the zero time when it is missing or malformed.
 func Date(value string) time.Time {
-	// net/mail reaches this, the usual layout, only after many others, which is a tenth of the work on a short mail.
-	if date, err := time.Parse("Mon, 2 Jan 2006 15:04:05 -0700", value); err == nil {
-		return date
-	}
 	date, _ := mail.ParseDate(value)
 	return date
 }

@@ -10,7 +10,7 @@ import (
 
 // AsSent undoes what saving a message to a file can do to it.
 func AsSent(raw []byte) []byte {
-	if len(raw) > 0 && raw[0] >= utf8.RuneSelf {
+	if len(raw) > 0 && raw[0] >= utf8.RuneSelf { // no header starts so, and any other mail is spared a copy
 		raw, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), raw) // these decoders replace bad bytes, and cannot fail
 	}
 	raw = bytes.TrimLeft(raw, " \t\r\n")

@@ -29,6 +29,15 @@ func TestMailThatComesDuringAnOutageIsNotMissed(t *testing.T) {
 	})
 }
 
+func TestLookThatIsCutShortYieldsNoOutdatedMail(t *testing.T) {
+	bubble(t, func(t *testing.T, f *fake) {
+		f.brittle = true
+		done := f.await(t.Context(), to(ann), patience)
+		f.file(ann, 0)
+		assert.Equal(t, outcome{cursor: f.deliver(ann)}, <-done)
+	})
+}
+
 func TestLastingFailureIsTriedAsItsKindDeserves(t *testing.T) {
 	for name, tc := range map[string]struct {
 		err   *source.Error

@@ -43,6 +43,8 @@ type fake struct {
 	spam   *fake
 	before func(request) error // may delay a call, or make it fail; see intercept
 
+	brittle bool // a look brings texts along, and is cut after the first of several mails
+
 	mu       sync.Mutex
 	mails    []source.Item
 	end      source.Position
@@ -176,9 +178,18 @@ func (f *fake) Look(_ context.Context, look source.Look) (source.Listing, error)
 	}
 	listing := f.list(from, f.end.Next)
 	listing.Restart, listing.End, f.listed = restart, f.end, f.end
+	var err error
+	if f.brittle && len(listing.Items) > 0 {
+		if len(listing.Items) > 1 {
+			err = errCut
+		}
+		first := f.mails[len(f.mails)-len(listing.Items)]
+		first.Body, f.listed.Next = &source.Body{Raw: first.Header}, first.Cursor+1
+		listing.Items, listing.End = []source.Item{first}, f.listed
+	}
 	f.mu.Unlock()
 	time.Sleep(f.link.RoundTrip) // the answer is on its way
-	return listing, nil
+	return listing, err
 }
 
 func (f *fake) Older(_ context.Context, below source.Cursor, since time.Time) (source.Listing, error) {

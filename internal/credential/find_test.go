@@ -404,3 +404,15 @@ func FuzzFind(f *testing.F) {
 		console(t, text, int(size)+1)
 	})
 }
+
+// A short random value may by chance have few digits and few changes of case.
+func TestValuesThatOnlyJustLookRandomAreFound(t *testing.T) {
+	for _, value := range []string{
+		"feeeeffbeb787427", "de2153194087497593096804", "CEFOBILGEWXOFFEY", "4ncedinajjckeye5", "omqhwhTvdmZmOKPP", "tsnvMUVzagCFwlyl7JzsCvue",
+		"/w8s/CfVKDqctxkj+H7x0JU/RaJAeUh4", "kqw+oGeI+f4jIx+woBwKbrhz",
+	} {
+		for _, context := range []string{"Cookie: a=", "X-Api-Key: ", "/#access_token="} {
+			assert.Contains(t, credential.Values(context+value+"\n"), value, context)
+		}
+	}
+}

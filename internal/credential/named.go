@@ -111,7 +111,7 @@ func (s *scanner) readValue(m meaning, first char) int {
 	switch s.hold(v); {
 	case len(v.text) < shortest || isCode(v):
 		return first.start
-	case !v.isQuoted && (m != password || v.next.r == ';') && identifier.MatchString(v.text): // a type or a variable
+	case !v.isQuoted && (m != password || v.next.r == ';') && isIdentifier(v.text): // a type or a variable
 		return v.end
 	case m == session && isUUID(v.text) && kind == Token:
 		return v.end

@@ -103,14 +103,42 @@ func meets(text string, asked standard) bool {
 	case asked == asToken:
 		ok = letterCount > 0 && digitCount >= 3 || digitCount > 0 && len(text) >= 12 && hasEvenCase(text)
 	}
-	return (ok || blankCount == 0 && isRandom(text)) && !isHarmless(text)
+	return (ok || blankCount == 0 && (isRandom(text) || len(text) >= long && isNoPhrase(text))) && !isHarmless(text)
+}
+
+var (
+	tokenAlphabet = regexp.MustCompile(`^[\w+/-]+=*$`)
+	// phrasePart matches what people write between two separators: a word, words in camel case, a short
+	// word in capitals, or a number. A word may have a number at its end.
+	phrasePart = regexp.MustCompile(`^(?:(?:[A-Z]{0,4}[a-z]+(?:\d?[A-Z][a-z]{1,13})*(?:[A-Z]{2,4})?|[A-Z]{1,14})\d{0,4}|\d{1,4}[a-zA-Z]{0,3}|\d+)$`)
+)
+
+// isNoPhrase reports whether text has the alphabet of a token, and a part that nobody would write. It takes
+// the one random value in a hundred that has too few changes of case and digits for isRandom.
+func isNoPhrase(text string) bool {
+	if !tokenAlphabet.MatchString(text) {
+		return false
+	}
+	if strings.Trim(text, digits+"abcdef") == "" {
+		return 2*strings.Count(text, "0") <= len(text)
+	}
+	if hasEvenCase(text) && slices.ContainsFunc(wordsOf(text), func(word string) bool { return len(word) > 4 && !isPronounceable(word) }) {
+		return true
+	}
+	for part := range alphanumericParts(text) {
+		if len(part) >= shortest && !phrasePart.MatchString(part) {
+			return true
+		}
+	}
+	return false
 }
 
 func isHarmless(text string) bool {
 	const longestLocation = 100
+	isBase64 := text[0] == '/' && hasEvenCase(text) // and no path
 	tail := text[max(0, len(text)-len(".example")):] // a location ends in a suffix or a port
 	return slices.ContainsFunc(blankings, func(mark string) bool { return strings.Contains(text, mark) }) ||
-		ordinary.MatchString(text) || len(text) <= longestLocation && strings.ContainsAny(tail, ".:") && location.MatchString(text)
+		ordinary.MatchString(text) && !isBase64 || len(text) <= longestLocation && strings.ContainsAny(tail, ".:") && location.MatchString(text)
 }
 
 // isRecord reports whether a cookie or a stored value has several fields, or is an address.
@@ -200,7 +228,20 @@ func isCode(v value) bool {
 	if v.isQuoted {
 		return false
 	}
-	return v.next.r == '(' || v.next.r == '[' || len(v.text) <= longest && expression.MatchString(v.text) && !hasRandomPart(v.text)
+	isBase64 := tokenAlphabet.MatchString(v.text) && hasEvenCase(v.text) // whose + is no sum
+	return v.next.r == '(' || v.next.r == '[' || len(v.text) <= longest && expression.MatchString(v.text) && !hasRandomPart(v.text) && !isBase64
+}
+
+// isIdentifier reports whether text is a name in camel case. A long random value may have that form by
+// chance, but then most of its words cannot be spoken.
+func isIdentifier(text string) bool {
+	const long = 16
+	if !identifier.MatchString(text) {
+		return false
+	}
+	words := wordsOf(text)
+	total, spoken := len(words), len(slices.DeleteFunc(words, func(word string) bool { return !isPronounceable(word) }))
+	return len(text) < long || 2*spoken > total || !isRandom(text) && spoken > 0
 }
 
 func hasRandomPart(text string) bool {

@@ -121,7 +121,9 @@ type phrase struct {
 // Load reads the word lists words/*.txt.
 func Load(fsys fs.FS) (*Vocabulary, error) {
 	names, _ := fs.Glob(fsys, "words/*.txt") // only a bad pattern fails
-	v := &Vocabulary{nodes: make([]node, anywhere+1), edges: map[edge]nodeID{}}
+
+	const room = 32_000 // about the nodes of the built-in lists, which every command that reads a mail loads
+	v := &Vocabulary{nodes: make([]node, anywhere+1, room), edges: make(map[edge]nodeID, room)}
 	s := v.NewScanner()
 	for _, name := range names {
 		list, err := fs.ReadFile(fsys, name)

@@ -8,9 +8,16 @@ import (
 	"github.com/latchkey/latchkey/scrub"
 )
 
-// boxed returns the characters of a code that get a box each, in lower case.
-func boxed(code string) string {
-	return strings.ToLower(strings.Join(strings.FieldsFunc(code, func(r rune) bool { return !isAlphanumeric(r) }), ""))
+// hideInBoxes has [run.maskBoxes] mask a code from now on. It needs r.mu.
+func (r *run) hideInBoxes(code string) {
+	const shortest = 4 // fewer characters would be spelled by chance
+	chars := strings.ToLower(strings.Join(strings.FieldsFunc(code, func(r rune) bool { return !isAlphanumeric(r) }), ""))
+	if len(chars) >= shortest {
+		r.inBoxes[chars] = true
+	}
+	for i := 0; i < len(chars) && len(chars) > shortest+1; i++ {
+		r.inBoxes[chars[:i]+chars[i+1:]] = true
+	}
 }
 
 // isAlphanumeric knows only ASCII, in which codes are written.
@@ -20,13 +27,11 @@ func isAlphanumeric(r rune) bool {
 
 // maskBoxes masks the codes that text shows with one character in each field or element. Such a code
 // is spelled by the characters that stand alone, or by every second one: a box may have a number as its
-// label, and a snapshot may give its value twice.
+// label, and a snapshot may give its value twice. One box may be empty.
 func (r *run) maskBoxes(text string) string {
-	const shortestCode = 4
 	r.mu.Lock()
-	codes := slices.Collect(maps.Keys(r.codes))
+	codes := slices.Collect(maps.Keys(r.inBoxes))
 	r.mu.Unlock()
-	codes = slices.DeleteFunc(codes, func(code string) bool { return len(code) < shortestCode })
 	if len(codes) == 0 {
 		return text
 	}
@@ -72,11 +77,12 @@ func spelling(codes []string, text string, offsets []int) (found []int) {
 	return found
 }
 
-// standsAlone reports whether the character text[i] is the whole value of a field, or the whole
-// text of an element or a line, as the 8 is in each of these:
+// standsAlone reports whether the character text[i] is the whole value of a field or a parameter, or the
+// whole text of an element or a line, as the 8 is in each of these:
 //
 //	textbox "Digit 1" [ref=e4]: "8"      uid=1_4 textbox value="8"      <input value="8">
 //	generic: "8"                         uid=1_5 StaticText "8"         <div>8</div>
+//	&digit1=8&                           {"digit1":"8",                 ["8",
 func standsAlone(text string, i int) bool {
 	const padding = ` "'\` // a snapshot within JSON has a backslash before each quote
 	before, after := strings.TrimRight(text[:i], padding), strings.TrimLeft(text[i+1:], padding)
@@ -87,5 +93,11 @@ func standsAlone(text string, i int) bool {
 		return i+1 < len(text) && strings.ContainsAny(text[i+1:i+2], `"'\`)
 	}
 	isLast := after == "" || strings.ContainsAny(after[:1], "\r\n\t<") || strings.HasSuffix(text[:len(text)-len(after)], `\`)
+	switch {
+	case follows("="):
+		return text[i-1] == '=' && (isLast || after[0] == '&' || text[i+1] == '"')
+	case follows(`":`, "[", ",") && (isLast || strings.ContainsAny(after[:1], ",]}")), follows("\n") && strings.HasPrefix(after, ","):
+		return true
+	}
 	return isLast && (before == "" || follows(":", ">", "\n", "\t", `\n`)) && !follows("/placeholder:")
 }

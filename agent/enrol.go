@@ -15,7 +15,8 @@ import (
 //   - A 2FA key is an otpauth URI, or base32 text near words that speak of setting up an authenticator.
 //     The first is stored as NEW_TOTP and the next as NEW_TOTP_2.
 //   - Recovery codes are stored as RECOVERY_CODE_1 and so on.
-//   - Cookies, tokens and API keys are only masked.
+//   - Cookies, tokens and API keys are only masked. So are the tokens in the address to which an
+//     emailed link has just led.
 //
 // None replaces a secret. The note tells the model the placeholders, and is empty when there are none.
 //
@@ -24,6 +25,7 @@ import (
 func (r *Run) Enrol(page string) (note string) { return r.state().enrol(page) }
 
 func (r *run) enrol(page string) string {
+	r.hideLanding(page)
 	// In this order, since what is masked already is not taken for a further kind of credential.
 	note := joinNotes(r.enrolKeys(page), r.enrolRecoveryCodes(page))
 	var tokens []string
@@ -113,7 +115,7 @@ func (r *run) hide(values ...string) {
 func (r *run) hideCode(code string, spellings []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.codes[boxed(code)] = true
+	r.hideInBoxes(code)
 	r.hideLocked(spellings...)
 }
 

@@ -36,7 +36,7 @@ func (r *Run) Exposes(page string) (what string, exposed bool) {
 		if strings.HasPrefix(s.nameOf(value), recoveryName) {
 			return "recovery codes", true
 		}
-		isChance := s.isInName(page, span) || span.Weak && isInWord(page, span)
+		isChance := s.isInName(page, span) || span.Weak && (isInWord(page, span) || isCaption(page, span))
 		exposed = exposed || !isChance && !s.isIdentity(value)
 	}
 	if exposed {
@@ -49,6 +49,14 @@ func isInWord(text string, span scrub.Span) bool {
 	before, _ := utf8.DecodeLastRuneInString(text[:span.Start])
 	after, _ := utf8.DecodeRuneInString(text[span.End:])
 	return isAlphanumeric(before) || isAlphanumeric(after)
+}
+
+// isCaption reports whether span is a word that a sign-in page has anyway, as the secret "password" is. It
+// is not if it is all of its line in small letters, as a field's value would be.
+func isCaption(text string, span scrub.Span) bool {
+	word := strings.ToLower(text[span.Start:span.End])
+	isValue := strings.Contains("\n"+text[max(0, span.Start-1):min(len(text), span.End+1)]+"\n", "\n"+word+"\n")
+	return !isValue && slices.Contains([]string{"password", "secret", "admin", "user", "login", "test", "demo"}, word)
 }
 
 // isIdentity reports whether value is only that of secrets which say who the user is, and let nobody in.

@@ -81,7 +81,8 @@ func (r *run) gainText(kind string, values, origins []string) (placeholders []st
 		if r.shownAs[value] == "" && r.store.Scrubber().String(value) != scrub.Mask && r.hasRoomFor(kind) {
 			name := r.freeName(kind)
 			_ = r.store.Set(name, value) // neither is empty
-			r.gained[name], r.shownAs[value], r.codes[boxed(value)] = &gain{kind: kind}, name, true
+			r.gained[name], r.shownAs[value] = &gain{kind: kind}, name
+			r.hideInBoxes(value)
 			added = append(added, name)
 		}
 		r.hideLocked(value, written)

@@ -2,7 +2,9 @@ package agent
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/latchkey/latchkey/inbox"
@@ -53,7 +55,7 @@ func (r *run) showClearMail(text string) string {
 // learnMail hides the credentials of a mail from now on.
 func (r *run) learnMail(msg *inbox.Message) {
 	code, hasCode := msg.Code()
-	for _, password := range credential.TemporaryPasswords(msg.Subject+"\n"+msg.Text, code) {
+	for _, password := range credential.TemporaryPasswords(msg.Subject+"\n"+msg.Text, msg.HTML, code) {
 		r.gainText(temporaryName, []string{password}, r.sites.names())
 	}
 	if list := credential.FindRecoveryCodes(msg.Text); len(list) > 1 { // a single one is the mail's code
@@ -79,6 +81,30 @@ func (r *run) learnMail(msg *inbox.Message) {
 		}
 	}
 	r.enrol(msg.Text)
+}
+
+var webAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`https?://[^\s"'<>()]+`) })
+
+// hideLanding masks the tokens in the address to which an emailed link has led, if that is at another origin.
+// A mailer's click tracker hides the real link, which the mail therefore could not give away. A tracker may
+// show a page of its own first, so the landing is awaited unless the link was to one of the run's sites.
+func (r *run) hideLanding(page string) {
+	const reach = 4 << 10 // a result names the page's address at its start
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.opened == "" {
+		return
+	}
+	from, _ := origin.Of(r.opened)
+	for _, address := range webAddress().FindAllString(page[:min(len(page), reach)], -1) {
+		to, _ := origin.Of(address)
+		if to != from {
+			r.hideLocked(credential.OfOtherLink(strings.TrimSuffix(address, "."))...)
+		}
+		if to != from || r.sites.has(from) {
+			r.opened = ""
+		}
+	}
 }
 
 // learnCodes hides the mail's code. It then asks again without it: a further answer that looks like

@@ -237,3 +237,14 @@ func TestRunsThatShareAStoreAndAnInboxKeepTheirOwnCodes(t *testing.T) {
 	}
 	runs.Wait()
 }
+
+func TestTheTokenBehindAClickTrackerIsMasked(t *testing.T) {
+	const landing, order = shop + "/welcome/9f86d081884c7d659a2feaa0", shop + "/orders/2c26b46b68ffc68ff99b453c"
+	m := newMailRun(t, nil)
+	mail := m.read(t, inboxtest.Mail{HTML: `<a href="https://track.example/click?upn=Zk3v9Q2m7xWpaB4cD5">Confirm your address</a>`})
+	link, err := m.Open(mail.Link)
+	require.NoError(t, err)
+	assert.Equal(t, "Leaving https://track.example/••••", m.Show("Leaving "+link))
+	assert.Equal(t, "Now at "+shop+"/welcome/••••", m.Show("Now at "+landing))
+	assert.Equal(t, order, m.Show(order), "a later address is no landing")
+}

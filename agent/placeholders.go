@@ -34,6 +34,9 @@ func (r *Run) Open(url string) (string, error) {
 		return "", fmt.Errorf("%s must be the whole address, with nothing before or after it", first)
 	}
 	link, _ := s.mailed.value(first) // placeholdersIn has checked it
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.opened = link
 	return link, nil
 }
 

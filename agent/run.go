@@ -28,11 +28,12 @@ type run struct {
 
 	mu       sync.Mutex
 	hidden   map[string]bool   // every value that the run has learnt to mask
-	codes    map[string]bool   // the codes that boxes may show, as by [boxed]
+	inBoxes  map[string]bool   // the rows of characters, in lower case, that give a code away
 	told     []string          // the codes that the model was given in clear
 	gained   map[string]*gain  // by name
 	shownAs  map[string]string // the name of the gain, for each value that is shown as its placeholder
 	lastSite string            // the origin at which a credential was last typed
+	opened   string            // an emailed link whose landing has not been seen yet
 }
 
 // Start begins a run with the secrets that store holds at this moment; a nil store holds none. With
@@ -46,7 +47,7 @@ func Start(ctx context.Context, store *secret.Store, opts ...Option) (*Run, erro
 	}
 	r := &run{
 		store: store.Child(), mailed: newMailed(),
-		hidden: map[string]bool{}, codes: map[string]bool{}, gained: map[string]*gain{}, shownAs: map[string]string{},
+		hidden: map[string]bool{}, inBoxes: map[string]bool{}, gained: map[string]*gain{}, shownAs: map[string]string{},
 	}
 	r.totpTool, _ = r.store.Clone().TOTPTool()
 	for _, opt := range opts {

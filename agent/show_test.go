@@ -122,6 +122,8 @@ func TestACodeInBoxesIsMasked(t *testing.T) {
 		"uid=1_%d \"#\"\n",
 		`<input name="d%d" maxlength="1" value="#">`,
 		`<div id="d%d"> # </div>`,
+		"&digit%d=#",
+		`"digit%d":"#",`,
 		"Digit %d of the code\r\n#\r\n",
 	} {
 		page := func(code string) (page string) {
@@ -135,6 +137,14 @@ func TestACodeInBoxesIsMasked(t *testing.T) {
 			assert.Equal(t, hidden, m.Show(page(code)))
 		}
 		assert.Equal(t, page("481307"), m.Show(page("481307")), "other digits stay")
+	}
+	for page, want := range map[string]string{
+		`{"code":["4","8","1","2","0","7"]}`: `{"code":["*","*","*","*","*","*"]}`,
+		"d=4&d=8&d=1&d=2&d=0&d=7&next=2":     "d=*&d=*&d=*&d=*&d=*&d=*&next=2",
+		"4\n8\n\n2\n0\n7":                    "*\n*\n\n*\n*\n*", // one box is empty
+		"4\n8\n1":                            "4\n8\n1",
+	} {
+		assert.Equal(t, strings.ReplaceAll(want, "*", "••••"), m.Show(page))
 	}
 }
 
@@ -151,18 +161,22 @@ func TestExposesSaysWhatAPictureWouldShow(t *testing.T) {
 	store := newStore(t)
 	require.NoError(t, store.Set("ADMIN", address))
 	require.NoError(t, store.Set("USER_PIN", "4817"))
+	require.NoError(t, store.Set("GUEST_PASSWORD", "password"))
+	require.NoError(t, store.Set("TENANT", "Plumworks"))
 	m := newMailRun(t, store)
 	m.read(t, inboxtest.Mail{Text: "Your code is 481207. Or confirm here: " + shop + "/confirm/Zk3v9Q2m7xWp"})
 	const other = "a password, code or token"
 	for page, want := range map[string]string{
-		setupPage(seed):                   "a 2FA key",
-		recoveryPage:                      "recovery codes",
-		"Comment\n" + password:            other,
-		"PIN: 4817":                       other,
-		"4\n8\n1\n2\n0\n7":                other,
-		"api_key=Lc5HnB6dT9yGs3Vb8NqE":    other,
-		"Signed in as wren-7, " + address: "",
-		"Order 5548170 [ref=e4817]":       "",
+		setupPage(seed):                              "a 2FA key",
+		recoveryPage:                                 "recovery codes",
+		"Comment\n" + password:                       other,
+		"PIN: 4817":                                  other,
+		"4\n8\n1\n2\n0\n7":                           other,
+		"api_key=Lc5HnB6dT9yGs3Vb8NqE":               other,
+		"Signed in as wren-7, " + address:            "",
+		"Comment\npassword":                          other,
+		"Plumworks\nPassword\nForgot your password?": "",
+		"Order 5548170 [ref=e4817]":                  "",
 		"Set up an authenticator app, and keep your recovery codes safe": "",
 		"- link \"Back\":\n  - /url: /confirm/Zk3v9Q2m7xWp":              "",
 	} {

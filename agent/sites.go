@@ -33,6 +33,11 @@ func (s *sites) add(origins []string) error {
 	return nil
 }
 
+// has reports whether a pattern matches site. "*" does not count.
+func (s *sites) has(site origin.Origin) bool {
+	return slices.ContainsFunc(s.patterns, func(p origin.Pattern) bool { return p.Matches(site) })
+}
+
 // names returns the sites as they are written, or nil if there are none or all are allowed.
 func (s *sites) names() []string {
 	if s.all {
@@ -49,7 +54,7 @@ func (s *sites) names() []string {
 func (r *run) checkSite(what, frameURL string) error {
 	frame, err := origin.Of(frameURL)
 	switch {
-	case r.sites.all, err == nil && slices.ContainsFunc(r.sites.patterns, func(p origin.Pattern) bool { return p.Matches(frame) }):
+	case r.sites.all, err == nil && r.sites.has(frame):
 		return nil
 	case len(r.sites.patterns) == 0:
 		return fmt.Errorf("%w: this run has no site, so %s may be typed nowhere. The user must name the site, "+

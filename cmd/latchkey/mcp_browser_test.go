@@ -7,8 +7,6 @@ import (
 	"html"
 	"image/png"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -149,6 +147,9 @@ func TestACodeGoesIntoOneBoxForEachCharacter(t *testing.T) {
 		"/widget":    `<div id="root"></div><script src="/bundle.js"></script>`,
 		"/plain": `<form oninput="said.textContent = [...this.elements].map(box => box.value).join('') === '481207' ? 'The code is right' : ''">` +
 			`<span>` + three + `</span>-<span>` + three + `</span></form><p id="said"></p>`,
+		"/twice": `<form oninput="said.textContent = 'Got ' + [...this.elements].map(box => box.value).join('')">` +
+			`<p>` + strings.Repeat(`<input maxlength="1" aria-label="PIN">`, 4) + `<p>` + strings.Repeat(`<input maxlength="1" aria-label="Again">`, 4) +
+			`</form><p id="said"></p>`,
 		"/short":  "<form>" + strings.Repeat(`<input maxlength="1" aria-label="Box">`, 4) + "</form>",
 		"/amount": "<form>" + strings.Repeat(`<input size="2" aria-label="Amount">`, 4) + "</form>",
 	})
@@ -181,6 +182,15 @@ func TestACodeGoesIntoOneBoxForEachCharacter(t *testing.T) {
 		assert.Len(t, regexp.MustCompile(`"9"`).FindAllString(m.sees("No right code yet"), -1), 6)
 		m.must(m.fill(m.ref("textbox", "Please enter OTP character 3"), code, m.ref("textbox", "Please enter OTP character 4"), code))
 		m.sees("The code is right")
+
+		first, second := m.ref("textbox", "Please enter OTP character 1"), m.ref("textbox", "Please enter OTP character 2")
+		m.must(m.fill(first, code, second, ""))
+		m.sees("The code is right")
+		assert.Contains(t, m.refusal(m.typeInto(first, code+"[0]")), "placeholder whole")
+
+		m.open(site + "/twice")
+		m.must(m.fill(m.ref("textbox", "PIN"), "3569", m.ref("textbox", "Again"), "3569"))
+		m.sees("Got 35693569")
 
 		m.open(site + "/short")
 		assert.Contains(t, m.refusal(m.typeInto(m.ref("textbox", "Box"), code)), "The page has 4 boxes, and the code has 6 characters")
@@ -291,7 +301,7 @@ func TestPlaywrightsFilesAreMaskedAndTheUsersAreNot(t *testing.T) {
 	assert.Contains(t, m.do("browser_sessionstorage_list", nil), "app.state=••••")
 	m.do("browser_storage_state", nil)
 	m.click(m.ref("link", "export.csv"))
-	m.do("browser_wait_for", arguments{"time": 1.5})
+	m.awaitFile(filepath.Join(dir, "out", "export.csv"), export)
 	m.do("browser_close", nil)
 	m.assertHidden(password, token, stored)
 
@@ -359,19 +369,4 @@ func TestAKeyThatIsSplitOverElementsIsEnrolled(t *testing.T) {
 	assert.Contains(t, m.open(site+"/cells"), "type {{secrets.NEW_TOTP_2}}.")
 	m.ref("button", "Next")
 	m.assertHidden(hidden...)
-}
-
-func TestTheTokenBehindAClickTrackerIsMasked(t *testing.T) {
-	const token = "9f86d081884c7d659a2feaa0"
-	site := servePages(t, map[string]string{"/reset": "<h1>Choose a password</h1>"})
-	tracker := httptest.NewServer(http.RedirectHandler(site+"/reset?token="+token, http.StatusFound))
-	defer tracker.Close()
-	mailServer := inboxtest.New(t)
-	m := playwright.start(t, mailboxEnv(t, mailServer), "--site", site)
-
-	require.NoError(t, mailServer.Deliver(inboxtest.Mail{
-		Subject: "Reset your password", HTML: `<a href="` + tracker.URL + `/ls/click?upn=u001.Zk3v9Q2m7xWpaB4cD5">Reset your password</a>`,
-	}))
-	assert.Contains(t, m.open(m.readMail().Link), site+"/reset?token=••••")
-	m.assertHidden(token, "Zk3v9Q2m7xWp")
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -30,6 +31,11 @@ const (
 	playwright browserServer = "Playwright"
 	devtools   browserServer = "DevTools"
 
+	// viewport is small, since each screenshot is searched for a QR code.
+	viewport = "800x600"
+	// slowest is how long any one step may take on a busy machine.
+	slowest = 2 * time.Minute
+
 	loopbackOnly = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 )
 
@@ -48,7 +54,7 @@ func (s browserServer) command(t *testing.T, flags ...string) []string {
 		t.Setenv("CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS", "1")
 		return append([]string{
 			"--", node, filepath.Join(testenv.NodePackage(t, "chrome-devtools-mcp"), "..", ".bin", "chrome-devtools-mcp"),
-			"--no-usage-statistics", "--no-performance-crux", "--headless", "--isolated", "--executablePath", chromium,
+			"--no-usage-statistics", "--no-performance-crux", "--headless", "--isolated", "--executablePath", chromium, "--viewport", viewport,
 			"--chromeArg=" + loopbackOnly, "--chromeArg=--no-proxy-server", "--chromeArg=--disable-quic", "--chromeArg=--no-sandbox",
 		}, flags...)
 	}
@@ -57,7 +63,8 @@ func (s browserServer) command(t *testing.T, flags ...string) []string {
 		"`+loopbackOnly+`", "--no-proxy-server", "--disable-quic", "--enable-features=WebMCP"]}}}`), 0o600))
 	return append([]string{
 		"--", node, filepath.Join(testenv.NodePackage(t, "@playwright/mcp"), "cli.js"), "--config", config, "--save-session",
-		"--headless", "--isolated", "--executable-path", chromium, "--no-sandbox", "--timeout-action", "60000", "--timeout-settle", "100",
+		"--headless", "--isolated", "--executable-path", chromium, "--no-sandbox", "--viewport-size", viewport,
+		"--timeout-action", fmt.Sprint(slowest.Milliseconds()), "--timeout-navigation", fmt.Sprint(slowest.Milliseconds()), "--timeout-settle", "100",
 	}, flags...)
 }
 
@@ -95,7 +102,7 @@ func (m *model) refusal(text string, isError bool) string {
 
 func (m *model) open(url string) string {
 	m.t.Helper()
-	return m.must(m.act("browser_navigate", arguments{"url": url}, "navigate_page", arguments{"url": url, "timeout": 60000}))
+	return m.must(m.act("browser_navigate", arguments{"url": url}, "navigate_page", arguments{"url": url, "timeout": slowest.Milliseconds()}))
 }
 
 func (m *model) click(ref string) {
@@ -134,13 +141,22 @@ func (m *model) screenshot() (reason string) {
 func (m *model) await(pattern string) (snapshot string, match []string) {
 	m.t.Helper()
 	wanted := regexp.MustCompile(pattern)
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(slowest); ; time.Sleep(100 * time.Millisecond) {
 		snapshot, _ := m.act("browser_snapshot", nil, "take_snapshot", nil)
 		if match := wanted.FindStringSubmatch(snapshot); match != nil {
 			return snapshot, match
 		}
 		require.True(m.t, time.Now().Before(deadline), "no %s in\n%s", pattern, snapshot)
 	}
+}
+
+// awaitFile waits until the file has the text.
+func (m *model) awaitFile(path, text string) {
+	m.t.Helper()
+	require.Eventually(m.t, func() bool {
+		data, _ := os.ReadFile(path)
+		return string(data) == text
+	}, slowest, 50*time.Millisecond, path)
 }
 
 // sees returns a snapshot, once it has the text.

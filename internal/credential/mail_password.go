@@ -1,6 +1,7 @@
 package credential
 
 import (
+	"html"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,113 +9,163 @@ import (
 	"unicode"
 )
 
-// passwordLabel matches a word for a password.
-var passwordLabel = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)pass(?:word|wort|phrase|ord)\b|kennwort|mot de passe|contraseña|senha|palavra-passe|wachtwoord|` +
-		`lösenord|adgangskode|salasana|hasło|heslo|jelszó|parol[aă]|şifre|пароль|kata sandi|mật khẩu|パスワード|密码|密碼|비밀번호`)
-})
+// PasswordWords is a pattern, for Go or JavaScript, that matches the word for a password in many languages.
+const PasswordWords = `pass[ -]?(?:word|phrase|code)s?\b|passwort|passord|kennwort|de passe|contraseña|senha|palavra-passe|wachtwoord|` +
+	`lösenord|adgangskode|salasana|hasło|heslo|jelszó|parol[aă]|şifre|парол[ья]?|κωδικός πρόσβασης|סיסמה|كلمة (?:المرور|السر)|` +
+	`पासवर्ड|รหัสผ่าน|mật khẩu|kata sandi|パスワード|密码|密碼|비밀번호`
 
-// toPassword matches the ways from the label to a value, which is the last group: nothing but marks, a verb as
-// in "for Shop is", a colon, or the end of the line.
-var toPassword = sync.OnceValue(func() (ways []*regexp.Regexp) {
-	for _, way := range []string{
-		`\**(?: [-–])?`,
-		`[^\n:：]{0,60}?(?: (?:is|to|be|ist|lautet|est|es|är|er|jest)\b| é| è|[は为為是는은])(?: now)?(?: ?[:：])?`,
-		`[^\n:：]{0,80}?[:：=](?:\*\*)?`,
-		`[^\n]{0,80}\n`,
-	} {
-		ways = append(ways, regexp.MustCompile(`(?i)^`+way+`[\s\p{Zs}|]*([!-~]+)`))
-	}
-	return ways
-})
+var (
+	passwordLabel = pattern(`(?i)` + PasswordWords + `|\btemp\w*\.? (?:pass|pwd?)\b`)
+	// mailWord matches what may be a password: printable ASCII, without blanks.
+	mailWord = pattern(`[!-~]+`)
 
-// madeBySite matches words which say that a password was made for the reader.
-var madeBySite = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)temp|initial|new |default|generated|provis|vorläufig|tijdelijk|врем|仮|临时|初始|임시`)
-})
+	// pointsAhead matches the whole way from a label to its value: nothing but marks, a verb as in
+	// "for Shop is", a colon, or the end of the line.
+	pointsAhead = pattern(`(?i)^(?:[^\pL\pN.!?]*|` +
+		`[^\n:：]{0,60}?(?: (?:is|to|be|ist|lautet|est|es|är|er|jest|é|è)|[は为為是는은])(?: now)?(?: ?[:：])?|` +
+		`[^\n:：]{0,80}?[:：=]\**|[^\n]{0,80}\n)[\s\p{Zs}|“„«‘「]*$`)
+	// pointsBack matches a value before its label, as in "Use … as your temporary password".
+	pointsBack = pattern(`(?i)([!-~]+) (?:is|as) (?:your|the) (?:[\w-]+ ){0,2}$`)
 
-// namesCode matches words which say that a value is a one-time code.
-var namesCode = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)one.time|single.use|einmal|unique|único|eenmalig|одноразов|ワンタイム|一次性|动态|일회용|\bOTP|code|\bPIN`)
-})
-
-// namesOther matches the end of a label that is for something else.
-var namesOther = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:user|username|login|name|e-?mail|id|reference|device|browser|account)(?: is)?\W*$`)
-})
-
-// noPassword matches a link, an email address, a host, a date, or a measure such as "12-character".
-var noPassword = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\W?(?:mailto:|www\.|https?$)|^\W?[\w.+-]+@[\w.-]+\.[a-z]{2,}\W?$|^[a-z\d.-]+\.[a-z]{2,}(?:/|$)|` +
+	isTemporary = pattern(`(?i)\btemp(?:\b|or)|\binitial\b|generated|first.(?:time|log|sign)|provis|vorläufig|tijdelijk|врем|仮|临时|初始|임시`)
+	isNew       = pattern(`(?i)new |default|\b(?:re)?set (?:your password )?to `)
+	namesCode   = pattern(`(?i)one.time|single.use|einmal|unique|único|eenmalig|одноразов|ワンタイム|一次性|动态|일회용|\bOTP|code|\bPIN`)
+	// namesOther matches the end of a label that is for something else.
+	namesOther = pattern(`(?i)\b(?:user|username|login|name|utilisateur|benutzername|usuario|e-?mail|id|ref|reference|ticket|number|device|browser|account)(?: is| est| ist| es)?\W*$`)
+	// noPassword matches an email address, a host, a date, or a measure such as "12-character".
+	noPassword = pattern(`^\W?(?:mailto:|www\.)|^\W?[\w.+-]+@[\w.-]+\.[a-z]{2,}\W?$|^[a-z\d.-]+\.[a-z]{2,}(?:/|$)|` +
 		`^\d+[-/.:]\d+[-/.:]\d+|^\d+-[a-z]+$|^\W+$`)
-})
+	// link matches an address, in which a colon or the word for a password means nothing.
+	link = pattern(`\w+://[!-~]*[\w/]`)
+)
 
-// TemporaryPasswords returns the passwords that the text of a mail gives its reader. code is the mail's
-// one-time code, if it seems to have one.
-func TemporaryPasswords(mail, code string) []string {
-	const before, after = 32, 256 // how far from the word for a password the mail is read
+// pattern returns a regular expression that is compiled when it is first used.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// TemporaryPasswords returns the passwords that the text of a mail gives its reader. markup is the mail's
+// HTML, and code its one-time code, if it seems to have one.
+func TemporaryPasswords(mail, markup, code string) []string {
+	const before, after, mostLabels = 96, 256, 100
 	var found []string
-	for _, at := range passwordLabel().FindAllStringIndex(mail, -1) {
-		lead := mail[max(0, at[0]-before):at[1]]
-		lead, rest := lead[strings.LastIndexByte(lead, '\n')+1:], mail[at[1]:min(len(mail), at[1]+after)]
-		rest, _, _ = strings.Cut(rest, "://")                                  // a link's colon or parameter leads to no password
-		if strings.Contains(lead[strings.LastIndexAny(lead, " \t")+1:], "/") { // the word is part of a link
-			continue
-		}
-		for _, way := range toPassword() {
-			match := way.FindStringSubmatchIndex(rest)
-			if match == nil || match[2] == 0 {
+	mail, markup = link().ReplaceAllLiteralString(mail, "link"), html.UnescapeString(markup)
+	for _, at := range passwordLabel().FindAllStringIndex(mail, mostLabels) {
+		lead := mail[max(0, at[0]-before):at[0]]
+		lead = lead[strings.LastIndexByte(lead, '\n')+1:]
+		for _, c := range candidates(lead, mail[at[0]:at[1]], mail[at[1]:min(len(mail), at[1]+after)]) {
+			password := c.unwrapped(markup)
+			if !c.isPassword(password, code) {
 				continue
 			}
-			remainder, _, _ := strings.Cut(rest[match[3]:], "\n")
-			if password, ok := passwordOf(lead, rest[:match[2]], rest[match[2]:match[3]], remainder, code); ok {
-				if !slices.Contains(found, password) {
-					found = append(found, password)
-				}
-				break
+			if !slices.Contains(found, password) {
+				found = append(found, password)
 			}
+			break
 		}
 	}
 	return found
 }
 
-// passwordOf judges a word. Before it stand lead, which ends in the word for a password, and between.
-// After it, its line has remainder.
-func passwordOf(lead, between, word, remainder, code string) (password string, ok bool) {
-	const shortest, longest = 6, 64
-	label := lead + between
-	trimmed := strings.TrimRight(label, " \t\r\n|*\u00a0")
-	startsLine, endsLine := strings.Contains(label[len(trimmed):], "\n"), strings.TrimSpace(remainder) == ""
-	isField := endsLine && (startsLine || strings.HasSuffix(trimmed, ":") && !strings.HasSuffix(trimmed, " is:"))
-	password = unwrapped(word, isField)
-
-	isCode := code != "" && strings.Join(groupsOf(password), "") == strings.Join(groupsOf(code), "")
-	isMadeBySite := madeBySite().MatchString(label)
-	isCalledPassword := isMadeBySite || len(strings.TrimSpace(between)) <= len("is:") && !startsLine && !isNumber(code)
-	switch {
-	case len(password) < shortest, len(password) > longest, noPassword().MatchString(password), startsLine && !endsLine,
-		namesOther().MatchString(label) && !isMadeBySite,
-		isCode && (!isCalledPassword || namesCode().MatchString(label)):
-		return "", false
-	case looksMadeUp(password): // but so do some words, in small letters
-		return password, isMadeBySite || isField || strings.ContainsFunc(password, func(r rune) bool { return !unicode.IsLower(r) })
-	default: // a plain word must be all that follows "Temporary password:"
-		return password, isField && !startsLine && isMadeBySite
-	}
+// A candidate is a word near the word for a password.
+type candidate struct {
+	word      string
+	label     string // the text that introduces it
+	isPointed bool   // the label's wording leads to this very word
+	isNext    bool   // only a colon or a verb stands between them
+	isField   bool   // it is all that follows a colon, or all of its line or cell
 }
 
-// unwrapped returns a word without the quotes or asterisks around it. Unless it is the whole value of a
-// field, a full stop or comma at its end is the sentence's.
-func unwrapped(word string, isField bool) string {
-	if !isField && strings.ContainsAny(word[len(word)-1:], ".,") {
-		word = word[:len(word)-1]
+// candidates returns the words around a label, the likeliest first. lead is the start of the label's line.
+func candidates(lead, label, rest string) (all []candidate) {
+	const nearLabel = 32
+	named := lead[max(0, len(lead)-nearLabel):] + label
+	if match := pointsBack().FindStringSubmatch(lead); match != nil {
+		all = append(all, candidate{word: match[1], label: named, isPointed: true})
 	}
-	for _, pair := range []string{`""`, "''", "``", "**", "**"} {
+	if cell := cellBelow(lead, rest); cell != "" {
+		all = append(all, candidate{word: cell, label: label, isPointed: true, isField: true})
+	}
+	// The label's own marks may touch the value, as in "Password:x7Kq".
+	marks := len(rest) - len(strings.TrimPrefix(strings.TrimLeft(rest, "*"), ":"))
+	for _, at := range mailWord().FindAllStringIndex(rest[marks:], -1) {
+		between, word := rest[:marks+at[0]], rest[marks+at[0]:marks+at[1]]
+		remainder, _, _ := strings.Cut(rest[marks+at[1]:], "\n")
+		trimmed := strings.TrimRight(between, " \t\r\n|*\u00a0")
+		startsLine, endsLine := strings.Contains(between[len(trimmed):], "\n"), strings.TrimSpace(remainder) == ""
+		isNext := len(strings.Trim(trimmed, " :“„«‘「")) <= len("is")
+		all = append(all, candidate{
+			word: word, label: named + between,
+			isPointed: between != "" && pointsAhead().MatchString(between) && (endsLine || !startsLine || isNext && trimmed != ""),
+			isNext:    isNext && !startsLine,
+			isField:   endsLine && (startsLine || strings.HasSuffix(trimmed, ":") && !strings.HasSuffix(trimmed, " is:")),
+		})
+	}
+	return all
+}
+
+// cellBelow returns the word below a label that is in the head of a table.
+func cellBelow(lead, rest string) string {
+	column := strings.Count(lead, "\t") + strings.Count(lead, "|")
+	head, rows, _ := strings.Cut(rest, "\n")
+	for row := range strings.Lines(rows) {
+		if strings.Trim(row, "-=|: \t\r\n") == "" {
+			continue
+		}
+		cells := strings.Split(strings.ReplaceAll(row, "|", "\t"), "\t")
+		if len(cells) > max(column, 1) && !strings.ContainsAny(head, ":0123456789") && len(strings.Fields(cells[column])) == 1 {
+			return strings.TrimSpace(cells[column])
+		}
+		break
+	}
+	return ""
+}
+
+// unwrapped returns the word without the quotes around it, and without a full stop or comma that is the
+// sentence's. A word that has an element of the HTML to itself is taken whole.
+func (c candidate) unwrapped(markup string) string {
+	word := c.word
+	if strings.Contains(markup, ">"+word+"<") {
+		return word
+	}
+	pairs := []string{`""`, "''", "``", "**", "**"}
+	if !c.isField {
+		pairs = append(pairs, "()", "[]")
+		if strings.ContainsAny(word[len(word)-1:], ".,") {
+			word = word[:len(word)-1]
+		}
+	}
+	for _, pair := range pairs {
 		if len(word) > len(pair) && word[0] == pair[0] && word[len(word)-1] == pair[1] {
 			word = word[1 : len(word)-1]
 		}
 	}
 	return word
+}
+
+// isPassword judges the unwrapped word. The less its label says, the more random it must look.
+func (c candidate) isPassword(word, code string) bool {
+	const shortest, longest = 6, 64
+	if len(word) < shortest || len(word) > longest || noPassword().MatchString(word) {
+		return false
+	}
+	temporary := isTemporary().MatchString(c.label)
+	madeBySite := temporary || isNew().MatchString(c.label)
+	isCode := code != "" && strings.Join(groupsOf(word), "") == strings.Join(groupsOf(code), "")
+	switch {
+	case namesOther().MatchString(c.label) && !(madeBySite && c.isPointed && !strings.Contains(c.label, "\n")),
+		isCode && (namesCode().MatchString(c.label) || !madeBySite && (!c.isNext || isNumber(code))):
+		return false
+	case !c.isPointed:
+		isUserName := isNameAndNumber(word) && word == strings.ToLower(word)
+		return temporary && looksMadeUp(word) && !isWords(word) && !isUserName && strings.ContainsFunc(word, unicode.IsLetter)
+	case looksMadeUp(word): // but so do some words, in small letters
+		return madeBySite || c.isField || strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLower(r) })
+	case strings.Count(word, "-") >= 2: // a passphrase, or "case-by-case"
+		return (madeBySite || c.isNext || c.isField) && !slices.ContainsFunc(groupsOf(word), func(group string) bool { return len(group) < 3 })
+	default: // a plain word must be all that follows "Temporary password:"
+		return c.isField && madeBySite && !strings.Contains(c.label, "\n")
+	}
 }
 
 // looksMadeUp reports whether text is no word of a sentence: it has a digit, a symbol between its

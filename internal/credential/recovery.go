@@ -13,21 +13,28 @@ import (
 // recoveryStems are what every label of recovery codes holds: at most 64, of four bytes or more. Only
 // ASCII is found in both letter cases, so a Cyrillic stem leaves out its first letter.
 var recoveryStems = []string{
-	"recover", "backup", "back-up", "scratch", "emergency", "rescue", "wiederherstell", "notfall", "cupération", "secours",
-	"recupera", "recupero", "respaldo", "herstel", "terställning", "odzyskiwania", "zapasow", "kurtarma",
+	"codes", "recover", "backup", "back-up", "back up", "scratch", "emergency", "rescue", "bypass", "fallback",
+	"wiederherstell", "notfall", "sicherungs", "ersatz", "cupération", "secours", "sauvegarde", "recupera", "recupero",
+	"respaldo", "copia de seguridad", "herstel", "terställning", "odzyskiwania", "zapasow", "áložní", "kurtarma",
 	"осстановл", "езервн", "ідновл", "リカバリ", "バックアップ", "回復", "恢复", "备用", "復原", "備用", "복구", "백업",
 }
 
-// A label is a stem with a word for a code or a key after it, as in "backup verification codes", or
-// before it, as in "codes de secours".
 var (
-	codeAfterStem = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\pL{0,6}[ _-]?(?:\w+ )?` +
-			`(?:codes?|keys?|tokens?|schlüssel|sleutel|kod\pL*|код\pL*|ключ|コード|キー|代?[码碼]|密钥|코드|키)`)
-	})
-	codeBeforeStem = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:codes?|clés?|c[óo]digos?|claves?|chaves?|codic[ei]|kody?|коды?|ключ) (?:d[ei] )?\pL{0,2}$`)
-	})
+	// A label is a stem with a word for a code or a key after it, as in "backup verification codes", or
+	// before it, as in "codes de secours".
+	codeAfterStem = pattern(`(?i)^\pL{0,6}(?:[\s\p{Zs}_-]|&nbsp;|</?\w+>){0,4}(?:(?:[\w-]+ ){2}codes|(?:[\w-]+ )?` +
+		`(?:(?:pass)?codes?|keys?|tokens?|secrets?|passwords|schlüssel|sleutel|k[oó]d\pL*|код\pL*|ключ|コード|キー|代?[码碼]|密钥|코드|키))`)
+	codeBeforeStem = pattern(`(?i)(?:codes?|clés?|c[óo]digos?|claves?|chaves?|codic[ei]|k[oó]dy?|коды?|ключ) (?:d[ei] |for (?:account )?)?\pL{0,2}$`)
+
+	// The bare word "codes" is a label for a list, if the text around it is about a second factor.
+	aboutSecondFactor = pattern(`(?i)(?:two|2|multi).(?:factor|step)|\b(?:2fa|mfa)\b|authenticator|\blos[et] (?:access|your)|locked out|` +
+		`somewhere safe|safe place|(?:one.time|single.use) (?:[\w-]+ )?codes`)
+	aboutShopping = pattern(`(?i)coupon|voucher|discount|promo|gift|invit|referral|licen[cs]e`)
+
+	// namesOtherList and namesOtherValue match a line that introduces something else, such as "Active sessions" or "Request ID".
+	namesOtherList  = pattern(`(?i)^(?:# )?(?:\w+ ){0,2}(?:orders|sessions|devices|invoices|payments|transactions|commits|tickets|history|activity|ids?|numbers?)\W*$`)
+	namesOtherValue = pattern(`(?i)^(?:# )?(?:\w+ ){0,2}(?:id|number|build|version|commit|account|user|username|reference|ticket|order|session|device)\W*$`)
+	heading         = pattern(`(?:- |uid=\S+ )heading "|<[hH][1-6]\b[^<>]*>`)
 )
 
 // notText matches what is not a page's own text. A group is the value of an input, which is. Each pattern
@@ -45,9 +52,10 @@ var notText = sync.OnceValue(func() []*regexp.Regexp {
 	}
 })
 
-// visibleText returns what a reader sees of page, with a line for each element and column.
+// visibleText returns what a reader sees of page, with a line for each element and column, and "# " before a heading.
 func visibleText(page string) string {
 	page = strings.NewReplacer(`\n`, "\n", `\r`, "\n", `\t`, "\t", `\"`, `"`).Replace(page) // it may be within JSON
+	page = heading().ReplaceAllLiteralString(page, "\n# ")
 	for _, markup := range notText() {
 		page = markup.ReplaceAllString(page, "\n$1\n")
 	}
@@ -90,7 +98,10 @@ func nearRecoveryLabels(page string) (parts []string) {
 }
 
 // A labelAt is a label that stands at text[start:end].
-type labelAt struct{ start, end int }
+type labelAt struct {
+	start, end int
+	isBare     bool // it is just the word "codes"
+}
 
 // stemsByByte says, for each of the first four places in a stem and each byte, which stems have that
 // byte there: bit i stands for recoveryStems[i]. One pass over a page thus looks for all of them.
@@ -110,8 +121,9 @@ var stemsByByte = sync.OnceValue(func() *[4][256]uint64 {
 
 // recoveryLabelsIn returns the labels in text, in order.
 func recoveryLabelsIn(text string) (labels []labelAt) {
-	const before, after = 16, 40 // a stem, in bytes
-	table := stemsByByte()
+	const before, after = 24, 40 // a stem, in bytes
+	const around = 300           // the bare word
+	table, judged := stemsByByte(), 0
 	for start := range len(text) - 3 {
 		stems := table[0][text[start]] & table[1][text[start+1]] & table[2][text[start+2]] & table[3][text[start+3]]
 		for ; stems != 0; stems &= stems - 1 {
@@ -121,10 +133,20 @@ func recoveryLabelsIn(text string) (labels []labelAt) {
 				continue
 			}
 			rest := text[end:min(len(text), end+after)]
-			if code := codeAfterStem().FindString(rest); code != "" {
-				labels = append(labels, labelAt{start, end + len(code)})
-			} else if codeBeforeStem().MatchString(text[max(0, start-before):start]) {
-				labels = append(labels, labelAt{start, end + len(rest) - len(strings.TrimLeftFunc(rest, unicode.IsLetter))})
+			switch code := codeAfterStem().FindString(rest); {
+			case stem == "codes":
+				if start < judged {
+					continue
+				}
+				near := text[max(0, start-around):min(len(text), end+around)]
+				if judged = end + around/2; aboutSecondFactor().MatchString(near) && !aboutShopping().MatchString(near) {
+					labels = append(labels, labelAt{start: start, end: end, isBare: true})
+				}
+			case code != "":
+				labels, judged = append(labels, labelAt{start: start, end: end + len(code)}), end+around
+			case codeBeforeStem().MatchString(text[max(0, start-before):start]):
+				end += len(rest) - len(strings.TrimLeftFunc(rest, unicode.IsLetter))
+				labels, judged = append(labels, labelAt{start: start, end: end}), end+around
 			}
 		}
 	}
@@ -138,23 +160,44 @@ func recoveryCodesOf(row []codeLike, text string, labels []labelAt) []codeLike {
 	next, _ := slices.BinarySearchFunc(labels, first.start, func(label labelAt, at int) int { return label.start - at })
 	labelFollows := next < len(labels) && labels[next].start-last.end <= singleReach
 	if next == 0 || first.start-labels[next-1].end > listReach {
-		if labelFollows && isCodeList(row) {
+		if labelFollows && isCodeList(row) && !isOtherList(text[max(0, first.start-singleReach):first.start]) {
 			return row
 		}
 		return nil
 	}
 	since := text[min(labels[next-1].end, first.start):first.start]
-	if isCodeList(row) || len(since) <= singleReach && isSingleCode(first, since) {
+	isSingle := !labels[next-1].isBare && len(since) <= singleReach && isSingleCode(first, since)
+	if (isCodeList(row) || isSingle) && !isOtherList(since) {
 		return row
 	}
 	return nil
 }
 
+// isOtherList reports whether the last heading or the last line of the text before a list calls it something else.
+func isOtherList(before string) bool {
+	title := ""
+	if at := strings.LastIndex(before, "\n# "); at >= 0 {
+		title, _, _ = strings.Cut(before[at+1:], "\n")
+	}
+	return namesOtherList().MatchString(title) || namesOtherList().MatchString(lastLine(before))
+}
+
+// lastLine returns the last line of text that has a word, unless that is the first, which is the rest of a label's.
+func lastLine(text string) string {
+	text = strings.TrimRightFunc(text, func(r rune) bool { return !isAlphanumeric(r) })
+	if at := strings.LastIndexByte(text, '\n'); at >= 0 {
+		return strings.TrimLeft(text[at+1:], ` "`)
+	}
+	return ""
+}
+
 // isCodeList reports whether row has three different values that are plainly no words, or is two long ones.
+// Many values of one length that each stand alone are no words either.
 func isCodeList(row []codeLike) bool {
+	const many = 6
 	random := map[string]bool{}
 	for _, c := range row {
-		if isNoWord(c.text) && !isExample(c.text) {
+		if (isNoWord(c.text) || c.isAlone && len(row) >= many) && !isExample(c.text) {
 			random[c.text] = true
 		}
 	}
@@ -174,7 +217,7 @@ func isSingleCode(c codeLike, since string) bool {
 	case "", ":", "：":
 		return isNoWord(c.text) && !isNameAndNumber(c.text)
 	default:
-		return c.isAlone && isNoWord(c.text) && !isNameAndNumber(c.text)
+		return c.isAlone && isNoWord(c.text) && !isNameAndNumber(c.text) && !namesOtherValue().MatchString(lastLine(since))
 	}
 }
 

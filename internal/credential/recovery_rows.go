@@ -1,10 +1,8 @@
 package credential
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -16,10 +14,10 @@ type codeLike struct {
 }
 
 // phrase matches a piece of text that an element, a line or a mark sets apart.
-var phrase = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\n"'\\,;:|()\[\]=：，、（）。]+`) })
+var phrase = pattern(`[^\n"'\\,;:|()\[\]=：，、（）。]+`)
 
 // phraseWord takes in dots and slashes, so that a path or an email address is one word.
-var phraseWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w/]+(?:[.@+-][\w/]+)*`) })
+var phraseWord = pattern(`[\w/]+(?:[.@+-][\w/]+)*`)
 
 // codeLikesIn returns the values in text that are no words or stand alone. It takes "1234 5678" for one.
 func codeLikesIn(text string) (found []codeLike) {
@@ -27,7 +25,7 @@ func codeLikesIn(text string) (found []codeLike) {
 	for _, at := range phrase().FindAllStringIndex(text, -1) {
 		var words []codeLike
 		for _, w := range phraseWord().FindAllStringIndex(text[at[0]:at[1]], -1) {
-			if word := text[at[0]+w[0] : at[0]+w[1]]; len(word) > 2 || !isNumber(word) { // not the number of an item
+			if word := text[at[0]+w[0] : at[0]+w[1]]; !isBesideCode(word) {
 				words = append(words, codeLike{text: word, start: at[0] + w[0], end: at[0] + w[1]})
 			}
 		}
@@ -48,32 +46,66 @@ func codeLikesIn(text string) (found []codeLike) {
 	return found
 }
 
-// besideCodes are words that stand by themselves around a list of codes, and are as long as one.
-var besideCodes = strings.Fields(`continue copied disabled download enabled generate important multiline password readonly
-	recovery regenerate security settings unused`)
+// besideCodes are words that stand by themselves around a list of codes, or next to each.
+var besideCodes = strings.Fields(`code continue copied copy disabled download enabled generate important multiline password
+	readonly recovery regenerate security settings unused used`)
 
-// hasCodeForm leaves out dates, paths, the names of files, and words that start with a capital.
+// isBesideCode reports whether word is one of those, or the number of an item.
+func isBesideCode(word string) bool {
+	return len(word) <= 2 && isNumber(word) || slices.Contains(besideCodes, strings.ToLower(word))
+}
+
+// hasCodeForm leaves out dates, paths and the names of files.
 func hasCodeForm(text string) bool {
 	const shortest, longest, shortestGroup = 6, 80, 3
-	isName := unicode.IsUpper(rune(text[0])) && strings.Trim(text[1:], "abcdefghijklmnopqrstuvwxyz -") == ""
-	return shortest <= len(text) && len(text) <= longest && !isName && !strings.ContainsAny(text, "./_@+") &&
-		!slices.Contains(besideCodes, strings.ToLower(text)) &&
+	return shortest <= len(text) && len(text) <= longest && !strings.ContainsAny(text, "./_@+") &&
 		!slices.ContainsFunc(groupsOf(text), func(group string) bool { return len(group) < shortestGroup })
 }
 
+// Between two codes there is room for a number and a button's label or, in a table, for the other cells.
+const listGap, tableGap = 40, 120
+
 // rowsOf sorts values into rows: those of one shape that follow each other closely.
 func rowsOf(values []codeLike) (rows [][]codeLike) {
-	const widestGap = 40 // room for a number and a button's label
 	open := map[string]int{}
 	for _, value := range values {
-		shape := shapeOf(value.text)
-		if i, ok := open[shape]; ok && value.start-rows[i][len(rows[i])-1].end <= widestGap {
+		shape, reach := shapeOf(value.text), listGap
+		if value.isAlone {
+			reach = tableGap
+		}
+		if i, ok := open[shape]; ok && value.start-rows[i][len(rows[i])-1].end <= reach {
 			rows[i] = append(rows[i], value)
 		} else {
 			open[shape], rows = len(rows), append(rows, []codeLike{value})
 		}
 	}
-	return rows
+	for i, row := range rows {
+		rows[i] = withoutStray(withoutNames(row))
+	}
+	return slices.DeleteFunc(rows, func(row []codeLike) bool { return len(row) == 0 })
+}
+
+// withoutNames drops the words that start with a capital, unless the row's codes mix both letter cases, so
+// that one may look like that by chance.
+func withoutNames(row []codeLike) []codeLike {
+	isName := func(c codeLike) bool {
+		return unicode.IsUpper(rune(c.text[0])) && strings.Trim(c.text[1:], "abcdefghijklmnopqrstuvwxyz -") == ""
+	}
+	isMixed := func(c codeLike) bool {
+		return !isInCapitals(c.text) && c.text != strings.ToLower(c.text) && isNoWord(c.text) && !isName(c)
+	}
+	if len(row) > 3 && slices.ContainsFunc(row, isMixed) {
+		return row
+	}
+	return slices.DeleteFunc(row, isName)
+}
+
+// withoutStray drops a first value that stands far before a list which is otherwise close, as a user's ID may.
+func withoutStray(row []codeLike) []codeLike {
+	if len(row) > 3 && row[1].start-row[0].end > listGap && row[2].start-row[1].end <= listGap && row[3].start-row[2].end <= listGap {
+		return row[1:]
+	}
+	return row
 }
 
 // shapeOf returns text with an x for each letter and digit.

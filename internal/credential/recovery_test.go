@@ -29,26 +29,30 @@ func drawn(random *rand.Rand, pattern string) string {
 func TestAListOfRecoveryCodesIsFoundInEveryLayout(t *testing.T) {
 	// In an item, %[1]s is the code and %[2]d its number.
 	for name, layout := range map[string]struct{ head, item, foot string }{
-		"text":            {"Save your backup codes\nEach works once.\n", "%[1]s\n", "download\nContinue"},
-		"numbered":        {"Your backup verification codes\n\n", "%[2]d. %[1]s\n", ""},
-		"columns":         {"Scratch codes:\n", "%[1]s    ", ""},
-		"a table":         {"Recovery codes\nCode\tState\n", "%[1]s\tunused\n", ""},
-		"label below":     {"Two-step verification is on.\n", "%[1]s\n", "Keep these recovery codes safe."},
-		"a Markdown list": {"## Recovery codes\n", "- %[1]s\n", ""},
-		"HTML":            {"<h2>Recovery Codes</h2><ul>", `<li class="col-6 p-100"><code>%[1]s</code><button><svg><path d="M12 20"/></svg>Copy</button></li>`, "</ul>"},
-		"inputs":          {`<h2>Codes de récupération</h2><input type="hidden" value="a8f3k2m9q1">`, `<input id="code%[2]d" readonly value="%[1]s">`, ""},
-		"a text area":     {"<label>Wiederherstellungscodes</label><textarea>", "%[1]s\r\n", "</textarea>"},
-		"JSON":            {`{"id":48120735,"user":"wren","created":"2031-05-01T10:00:00Z","recoveryCodes":[`, `"%[1]s",`, "null]}"},
-		"Playwright":      {"- heading \"Резервные коды\" [level=1] [ref=e2]\n- list [ref=e3]:\n", "  - listitem [ref=e1%[2]d]: \"%[1]s\"\n", "- button \"Print\""},
-		"its text area":   {"- heading \"Recovery Codes\" [ref=e2]\n- textbox \"Unused codes\" [disabled] [ref=e3]:", " %[1]s", "\n- link \"Download codes\""},
-		"it within JSON":  {`{"text":"- heading \"恢复码\" [ref=e2]\n`, `- code [ref=e1%[2]d]: %[1]s\n`, `"}`},
-		"DevTools":        {"uid=1_0 RootWebArea url=\"https://shop.example/u/48120735\"\n  uid=1_1 heading \"Emergency codes\"\n", "  uid=1_1%[2]d StaticText \"%[1]s\"\n", ""},
-		"its value":       {"uid=1_1 heading \"Recovery Codes\"\nuid=1_2 textbox \"Unused codes\" multiline readonly value=\"", "%[1]s\n", `"`},
+		"text":             {"Save your backup codes\nEach works once.\n", "%[1]s\n", "download\nContinue"},
+		"numbered":         {"Your backup verification codes\n\n", "%[2]d. %[1]s\n", ""},
+		"columns":          {"Scratch codes:\n", "%[1]s    ", ""},
+		"a table":          {"Recovery codes\nCode\tState\n", "%[1]s\tunused\n", ""},
+		"label below":      {"Two-step verification is on.\n", "%[1]s\n", "Keep these recovery codes safe."},
+		"a Markdown list":  {"## Recovery codes\n", "- %[1]s\n", ""},
+		"numbered by name": {"Recovery\u00a0codes\n", "Code %[2]d %[1]s Copy\n", ""},
+		"a wide table":     {"<b>Backup</b> codes\n", "%[1]s\tMade on 5 May 2031 at noon\tNot used so far\tPut on the clipboard\n", ""},
+		"no name for them": {"If you lose your phone, sign in with one of these codes.\n", "%[1]s\n", ""},
+		"the word first":   {"Codes for account recovery\n", "%[1]s\n", ""},
+		"HTML":             {"<h2>Recovery Codes</h2><ul>", `<li class="col-6 p-100"><code>%[1]s</code><button><svg><path d="M12 20"/></svg>Copy</button></li>`, "</ul>"},
+		"inputs":           {`<h2>Codes de récupération</h2><input type="hidden" value="a8f3k2m9q1">`, `<input id="code%[2]d" readonly value="%[1]s">`, ""},
+		"a text area":      {"<label>Wiederherstellungscodes</label><textarea>", "%[1]s\r\n", "</textarea>"},
+		"JSON":             {`{"id":48120735,"user":"wren","created":"2031-05-01T10:00:00Z","recoveryCodes":[`, `"%[1]s",`, "null]}"},
+		"Playwright":       {"- heading \"Резервные коды\" [level=1] [ref=e2]\n- list [ref=e3]:\n", "  - listitem [ref=e1%[2]d]: \"%[1]s\"\n", "- button \"Print\""},
+		"its text area":    {"- heading \"Recovery Codes\" [ref=e2]\n- textbox \"Unused codes\" [disabled] [ref=e3]:", " %[1]s", "\n- link \"Download codes\""},
+		"it within JSON":   {`{"text":"- heading \"恢复码\" [ref=e2]\n`, `- code [ref=e1%[2]d]: %[1]s\n`, `"}`},
+		"DevTools":         {"uid=1_0 RootWebArea url=\"https://shop.example/u/48120735\"\n  uid=1_1 heading \"Emergency codes\"\n", "  uid=1_1%[2]d StaticText \"%[1]s\"\n", ""},
+		"its value":        {"uid=1_1 heading \"Recovery Codes\"\nuid=1_2 textbox \"Unused codes\" multiline readonly value=\"", "%[1]s\n", `"`},
 	} {
 		random := rand.New(rand.NewPCG(1, uint64(len(layout.head))))
 		for _, pattern := range []string{
 			"99999999", "999999", "9999 9999", "fffff-fffff", "ffffffffffffffff", "aaaaaaaa", "aaaa aaaa", "AAAA-AAAA-AAAA",
-			"mmmmmmmmmm-mmmmmmmmmm", "zzzz-zzzz-zzzz", strings.Repeat("f", 64),
+			"mmmmmmmmmm-mmmmmmmmmm", "zzzz-zzzz-zzzz", "zzzzzzzz", "mmmmmmmm", strings.Repeat("f", 64),
 		} {
 			var codes []string
 			page := layout.head
@@ -59,6 +63,11 @@ func TestAListOfRecoveryCodesIsFoundInEveryLayout(t *testing.T) {
 			assert.Equal(t, codes, credential.FindRecoveryCodes(page+layout.foot), "%s, %s", name, pattern)
 		}
 	}
+}
+
+func TestACodeThatReadsAsANameIsFoundAmongItsLike(t *testing.T) {
+	codes := []string{"Wrenlota", "k7Qm2XpB", "4TzH8wdR", "n3Cj6VfY"}
+	assert.Equal(t, codes, credential.FindRecoveryCodes("Backup codes\n"+strings.Join(codes, "\n")))
 }
 
 func TestASingleRecoveryCodeIsFound(t *testing.T) {
@@ -92,6 +101,11 @@ func TestWhatOnlyStandsNearTheWordsIsNoRecoveryCode(t *testing.T) {
 			"7be04d2 Say in the manual how the settings of an account are changed\n90c1e7f Drop an argument",
 		"Recovery codes\nbackup-codes.txt\nChrome 141.0.7390.54\nYubiKey\nMacBook",
 		"- button \"Regenerate recovery key\" [ref=f12e60]\n- generic [ref=f12e69]:\n  - generic [ref=f12e70]:\n    - generic [ref=f12e71]: Add",
+		"- link \"Recovery codes\"\n- heading \"Recent orders\"\n- cell \"Total\"\n- cell \"48120735\"\n- cell \"59231846\"\n- cell \"60342957\"",
+		"Recovery codes\n10 are left\nActive sessions\na3f9c21b\n7be04d2c\n90c1e7fd",
+		"Use a recovery code\nRequest ID\n8f2a61c0de4b1a77",
+		"Gift cards\nKeep these codes somewhere safe.\nK7Q2-M9XP\nB4TZ-8HWD\nR3NC-6JVF",
+		"Your authenticator shows codes.\n8f2a61c0de4b1a77",
 		"Nightly backup\n20310501\n20310502\n20310503",
 	} {
 		assert.Empty(t, credential.FindRecoveryCodes(page), page)

@@ -12,7 +12,7 @@ func NamesPassword(name string) bool { return hasAnyWord(name, "password pass pa
 // IsIdentity reports whether a secret only says who the user is, as a user name or an email address does.
 func IsIdentity(name, value string) bool {
 	_, err := mail.ParseAddress(value)
-	return (err == nil || hasAnyWord(name, "user username login name phone account")) &&
+	return (err == nil || hasAnyWord(name, "user username login name phone account org organization company tenant team workspace")) &&
 		!NamesPassword(name) && !hasAnyWord(name, "pw pwd passwd pin code key token secret cookie session")
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/latchkey/latchkey/captcha"
+	"github.com/latchkey/latchkey/internal/credential"
 )
 
 // A browser is what the proxy knows of one kind of browser server. The methods that ask the server are
@@ -35,6 +36,7 @@ type field struct {
 	IsField    bool
 	IsPassword bool
 	Boxes      []int // the lengths of the rows of one-character boxes that it is part of
+	Place      int   // how many of the document's boxes come before it
 	// HasOtherFrames says that the page may have a frame of another origin. The server's own typing goes to
 	// whichever frame has the focus, and such a frame can take it.
 	HasOtherFrames bool
@@ -57,9 +59,7 @@ type report struct {
 }
 
 // passwordLabel matches the label of an input that takes a password. It is a pattern for JavaScript.
-const passwordLabel = `pass[ -]?(word|phrase|code)|\bpass\b|passwort|kennwort|de passe|contraseña|senha|palavra-passe|wachtwoord|` +
-	`lösenord|passord|adgangskode|salasana|hasło|heslo|jelszó|parol|şifre|парол|κωδικός πρόσβασης|סיסמה|كلمة (المرور|السر)|` +
-	`पासवर्ड|รหัสผ่าน|mật khẩu|kata sandi|パスワード|密码|密碼|비밀번호`
+const passwordLabel = credential.PasswordWords + `|\bpass\b|password|parol`
 
 // scriptInput is what a function of a script is given. Each takes the members that it needs.
 type scriptInput struct {

@@ -23,7 +23,6 @@ type call struct {
 	params  *value
 	began   time.Time
 	files   []string // that the arguments ask for
-	link    string   // the emailed link that it opens
 	notes   []string // for the model, after the result
 }
 
@@ -139,9 +138,7 @@ func (p *proxy) expandOpened(c *call) (typed []*entry, err error) {
 		if !p.AllowScripts && isScriptURL(url) {
 			return nil, errScript
 		}
-		if url != e.text.text() {
-			e.text.token, c.link = url, url
-		}
+		e.text.token = url
 	}
 	return typed, nil
 }
@@ -215,7 +212,7 @@ func (p *proxy) taskResult(msg *value) responder {
 		c := &call{browser: b, began: time.Now()}
 		p.mu.Lock()
 		if begun, ok := p.tasks[id]; ok {
-			c = &call{browser: b, params: begun.params, began: begun.began, files: begun.files, link: begun.link}
+			c = &call{browser: b, params: begun.params, began: begun.began, files: begun.files}
 		}
 		p.mu.Unlock()
 		result := reply.get("result")

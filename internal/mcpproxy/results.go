@@ -9,20 +9,15 @@ import (
 	"strings"
 
 	"github.com/latchkey/latchkey/captcha"
-	"github.com/latchkey/latchkey/internal/credential"
-	"github.com/latchkey/latchkey/internal/origin"
 )
 
 const doNotRetry = "Do not retry, and do not try to solve it or get around it: report this to the user."
-
-var webAddress = pattern(`https?://[^\s"'<>()]+`)
 
 // showResult makes the reply to a tool call fit for the model, and adds the notes that it calls for.
 func (p *proxy) showResult(ctx context.Context, c *call, reply, result *value) error {
 	// Everything is learnt before anything is masked, since one credential may stand in several places.
 	text := contentText(result)
 	r, hadNotes := c.browser.read(text), len(c.notes)
-	p.learnLanding(c.link, text)
 	if strings.Contains(c.tool(), "storage_") {
 		p.learnStored(text)
 	}
@@ -60,21 +55,6 @@ func pageOf(c *call, result *value, page captcha.Run, text string) captcha.Run {
 	}
 	page.Ongoing = true
 	return page
-}
-
-// learnLanding masks the tokens in the address to which an emailed link has led, if that is on another
-// site. A mailer's click tracker hides the real link, which the mail therefore could not give away.
-func (p *proxy) learnLanding(link, result string) {
-	if link == "" {
-		return
-	}
-	from, _ := origin.Of(link)
-	for _, address := range webAddress().FindAllString(result[:min(len(result), nameReach)], -1) {
-		address = strings.TrimSuffix(address, ".")
-		if to, _ := origin.Of(address); to != from {
-			p.hide(credential.OfOtherLink(address)...)
-		}
-	}
 }
 
 // learnStored has the run learn from the lines of a storage tool, such as "app.state=…". Nothing in such a

@@ -30,6 +30,13 @@ func (e *entry) typing() scriptInput {
 	return scriptInput{Text: e.text.text(), IsCode: e.needs.Code, InBoxes: e.inBoxes}
 }
 
+// covers reports whether other is for a further box of the row that e fills. A model may give each of those
+// the same code, or nothing. A second row, as for "repeat your PIN", needs the code again.
+func (e *entry) covers(other *entry) bool {
+	boxes := utf8.RuneCountInString(e.text.text())
+	return other.text.text() == "" || len(other.field.Boxes) > 0 && other.field.URL == e.field.URL && other.field.Place/boxes == e.field.Place/boxes
+}
+
 var codeShape = pattern(`^[[:alnum:]]{2,6}[ -]?[[:alnum:]]{2,6}$`)
 
 // mayBeCode reports whether text may be a code that the model was given in clear, as in its prompt.
@@ -58,10 +65,9 @@ func (p *proxy) expandTyped(ctx context.Context, c *call, entries []*entry) erro
 		return cmp.Or(blind, ctx.Err())
 	}
 
-	spread := map[string]bool{}
+	var spread *entry // the latest that fills a row of boxes
 	for _, e := range entries {
-		written := e.text.text()
-		if len(e.field.Boxes) > 0 && e.form != nil && spread[written] { // the model has given the code to each box
+		if spread != nil && e.form != nil && spread.covers(e) {
 			e.form.items = slices.DeleteFunc(e.form.items, func(item *value) bool { return item == e.holder })
 			e.field = field{}
 			continue
@@ -69,7 +75,9 @@ func (p *proxy) expandTyped(ctx context.Context, c *call, entries []*entry) erro
 		if err := p.expandEntry(ctx, c, e, blind); err != nil {
 			return err
 		}
-		spread[written] = e.inBoxes
+		if e.inBoxes {
+			spread = e
+		}
 	}
 	for _, e := range entries {
 		if !e.isUsers && (e.inBoxes || e.needs.Frame && e.field.HasOtherFrames) {
@@ -112,8 +120,9 @@ func (p *proxy) expandEntry(ctx context.Context, c *call, e *entry, blind error)
 			return nil
 		}
 	}
-	if e.needs.Code {
-		return fmt.Errorf("nothing was typed. The page has %d boxes, and the code has %d characters, so it is not the one that the page asks for",
+	if e.needs.Frame {
+		return fmt.Errorf("nothing was typed. The page has %d boxes, and the code has %d characters, so it is not the one that the page asks for. "+
+			"Give a code's placeholder whole, and to the first box only",
 			f.Boxes[0], utf8.RuneCountInString(typed))
 	}
 	return nil

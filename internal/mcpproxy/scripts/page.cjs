@@ -64,11 +64,14 @@ function rowsOf(element, isCode) {
  */
 function describe(element, { isCode, passwordLabel }) {
   const isLabelled = element instanceof HTMLInputElement && element.type !== "search" && new RegExp(passwordLabel, "i").test(labelOf(element));
+  const rows = rowsOf(element, isCode);
+  const all = rows.length > 0 ? descendants(document.documentElement).filter((input) => input === element || isBox(input, isCode)) : [];
   return {
     url: location.origin,
     isField: element.matches("input, textarea, :read-write"),
     isPassword: isLabelled || element.matches("input[type=password i]"),
-    boxes: rowsOf(element, isCode).map((boxes) => boxes().length),
+    boxes: rows.map((boxes) => boxes().length),
+    place: all.indexOf(element),
   };
 }
 

@@ -70,7 +70,7 @@ def configure(database: str, smtp: str) -> None:
         ACCOUNT_SIGNUP_FIELDS=["email*", "password1*", "password2*"],
         ACCOUNT_EMAIL_VERIFICATION="mandatory",
         ACCOUNT_LOGIN_BY_CODE_ENABLED=True,
-        MFA_TOTP_TOLERANCE=1,  # on a loaded machine, a code can be slow to arrive
+        MFA_TOTP_TOLERANCE=4,  # on a loaded machine, a code can be slow to arrive
     )
     django.setup()
 

@@ -150,6 +150,7 @@ func TestACodeGoesIntoOneBoxForEachCharacter(t *testing.T) {
 		"/twice": `<form oninput="said.textContent = 'Got ' + [...this.elements].map(box => box.value).join('')">` +
 			`<p>` + strings.Repeat(`<input maxlength="1" aria-label="PIN">`, 4) + `<p>` + strings.Repeat(`<input maxlength="1" aria-label="Again">`, 4) +
 			`</form><p id="said"></p>`,
+		"/tight":  `<input maxlength="8" aria-label="Code" oninput="said.textContent = 'Letters: ' + this.value.replace('-', '').length"><p id="said"></p>`,
 		"/short":  "<form>" + strings.Repeat(`<input maxlength="1" aria-label="Box">`, 4) + "</form>",
 		"/amount": "<form>" + strings.Repeat(`<input size="2" aria-label="Amount">`, 4) + "</form>",
 	})
@@ -197,6 +198,11 @@ func TestACodeGoesIntoOneBoxForEachCharacter(t *testing.T) {
 		m.open(site + "/amount")
 		m.must(m.typeInto(m.ref("textbox", "Amount"), "1250"))
 		m.sees("1250")
+
+		require.NoError(t, mailServer.Deliver(inboxtest.Mail{Text: "Your code is KXQW-MZPD."}))
+		m.open(site + "/tight")
+		m.must(m.typeInto(m.ref("textbox", "Code"), m.readMail().Code))
+		m.sees("Letters: 8")
 		m.assertHidden("481207")
 	})
 }

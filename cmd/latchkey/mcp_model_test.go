@@ -84,7 +84,13 @@ func (m *model) act(playwrightTool string, playwrightArgs arguments, devtoolsToo
 	}
 	args := arguments{"pageId": 1}
 	maps.Copy(args, devtoolsArgs)
-	return m.try(devtoolsTool, args)
+	// This server waits for an element for five seconds, whatever the machine's load, and has no flag for it.
+	for deadline := time.Now().Add(slowest); ; {
+		text, isError = m.try(devtoolsTool, args)
+		if !strings.Contains(text, "did not become interactive") || time.Now().After(deadline) {
+			return text, isError
+		}
+	}
 }
 
 func (m *model) must(text string, isError bool) string {

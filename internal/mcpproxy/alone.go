@@ -3,7 +3,6 @@ package mcpproxy
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -25,15 +24,7 @@ func ServeTools(ctx context.Context, run *agent.Run, version string, in io.ReadC
 	links := &redirects{run: run}
 	defer links.close()
 	for _, tool := range run.Tools() {
-		call := tool.Call
-		tool.Call = func(ctx context.Context, args json.RawMessage) (string, error) {
-			result, err := call(ctx, args)
-			if err != nil {
-				return "", err
-			}
-			return links.replaceMasked(result)
-		}
-		addTool(server, tool)
+		server.AddTool(&mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema}, handlerOf(tool, links))
 	}
 	if err := server.Run(ctx, &mcp.IOTransport{Reader: in, Writer: out}); ctx.Err() == nil {
 		return err
@@ -41,15 +32,22 @@ func ServeTools(ctx context.Context, run *agent.Run, version string, in io.ReadC
 	return nil
 }
 
-func addTool(server *mcp.Server, t agent.Tool) {
-	spec := &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.InputSchema}
-	server.AddTool(spec, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		text, err := t.Call(ctx, req.Params.Arguments)
+func handlerOf(tool agent.Tool, links *redirects) mcp.ToolHandler {
+	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		if token := req.Params.GetProgressToken(); token != nil {
+			defer tickProgress(func(progress float64) {
+				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: progress, Message: "Waiting"})
+			})()
+		}
+		text, err := tool.Call(ctx, req.Params.Arguments)
+		if err == nil {
+			text, err = links.replaceMasked(text)
+		}
 		if err != nil {
 			text = err.Error() // as a result, not a protocol error, so that the model reads it
 		}
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: err != nil}, nil
-	})
+	}
 }
 
 // redirects makes a link that holds a secret, such as the user's address, one that any browser on this

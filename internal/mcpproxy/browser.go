@@ -37,6 +37,7 @@ type field struct {
 	IsPassword bool
 	Boxes      []int // the lengths of the rows of one-character boxes that it is part of
 	Place      int   // how many of the document's boxes come before it
+	MaxLength  int   // -1 or 0 if it has none
 	// HasOtherFrames says that the page may have a frame of another origin. The server's own typing goes to
 	// whichever frame has the focus, and such a frame can take it.
 	HasOtherFrames bool

@@ -180,15 +180,19 @@ func (p *proxy) sendProgress(params *value) (stop func()) {
 	if token == nil {
 		return func() {}
 	}
+	return tickProgress(func(progress float64) {
+		p.write(message("notifications/progress", object{"progressToken": token, "progress": valueOf(progress), "message": stringOf("Waiting")}))
+	})
+}
+
+// tickProgress calls tell from time to time, until stop is called.
+func tickProgress(tell func(progress float64)) (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		for n, ticks := 1, time.Tick(progressEvery); ; n++ {
 			select {
 			case <-ticks:
-				// Progress must rise, and that of the server may follow.
-				p.write(message("notifications/progress", object{
-					"progressToken": token, "progress": valueOf(float64(n) / 1000), "message": stringOf("Waiting"),
-				}))
+				tell(float64(n) / 1000) // progress must rise, and that of the server may follow
 			case <-done:
 				return
 			}

@@ -33,8 +33,8 @@ func (e *entry) typing() scriptInput {
 // covers reports whether other is for a further box of the row that e fills. A model may give each of those
 // the same code, or nothing. A second row, as for "repeat your PIN", needs the code again.
 func (e *entry) covers(other *entry) bool {
-	boxes := utf8.RuneCountInString(e.text.text())
-	return other.text.text() == "" || len(other.field.Boxes) > 0 && other.field.URL == e.field.URL && other.field.Place/boxes == e.field.Place/boxes
+	isInRow := len(other.field.Boxes) > 0 && other.field.Place-e.field.Place < utf8.RuneCountInString(e.text.text())
+	return isInRow || other.text.text() == ""
 }
 
 var codeShape = pattern(`^[[:alnum:]]{2,6}[ -]?[[:alnum:]]{2,6}$`)
@@ -111,10 +111,20 @@ func (p *proxy) expandEntry(ctx context.Context, c *call, e *entry, blind error)
 		return err
 	}
 	e.text.token = typed
+	return e.fit()
+}
+
+// fit decides whether the text is spread over boxes. It takes out a code's hyphens where they have no room.
+func (e *entry) fit() error {
+	f, typed := e.field, e.text.text()
+	bare := strings.Map(alphanumericOnly, typed)
+	if e.needs.Code && len(bare) == f.MaxLength {
+		e.text.token = bare
+	}
 	if len(f.Boxes) == 0 || e.isUsers {
 		return nil
 	}
-	for _, code := range []string{typed, strings.Map(alphanumericOnly, typed)} {
+	for _, code := range []string{typed, bare} {
 		if slices.Contains(f.Boxes, utf8.RuneCountInString(code)) {
 			e.text.token, e.inBoxes = code, true
 			return nil

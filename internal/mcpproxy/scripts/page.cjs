@@ -72,6 +72,7 @@ function describe(element, { isCode, passwordLabel }) {
     isPassword: isLabelled || element.matches("input[type=password i]"),
     boxes: rows.map((boxes) => boxes().length),
     place: all.indexOf(element),
+    maxLength: element instanceof HTMLInputElement ? element.maxLength : -1,
   };
 }
 

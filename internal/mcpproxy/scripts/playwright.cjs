@@ -42,7 +42,7 @@ async function describe(page, { source, ref, snapshot, isCode, passwordLabel }) 
   const { locator, element, frame } = await find(page, ref);
   const labelled = locator.and(page.getByRole("textbox", { name: new RegExp(passwordLabel, "i") }));
   const [url, inPage] = [frame.url(), await load(frame, source)];
-  const [isField, hasType, hasLabel, { boxes, place }] = await Promise.all([
+  const [isField, hasType, hasLabel, { boxes, place, maxLength }] = await Promise.all([
     element.isVisible().then(async (isVisible) => isVisible && (await locator.locator(":scope:is(input, textarea, :read-write)").count()) > 0),
     locator.locator(":scope:is(input[type=password i])").count(),
     labelled.locator("input:scope").count(),
@@ -50,7 +50,7 @@ async function describe(page, { source, ref, snapshot, isCode, passwordLabel }) 
   ]);
   await Promise.all([element.dispose(), inPage.dispose()]);
   const hasOtherFrames = page.frames().some((other) => originOf(other.url()) !== originOf(url));
-  return { url, isField, isPassword: hasType + hasLabel > 0, boxes, place, hasOtherFrames };
+  return { url, isField, isPassword: hasType + hasLabel > 0, boxes, place, maxLength, hasOtherFrames };
 }
 
 /**

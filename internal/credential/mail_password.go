@@ -83,9 +83,7 @@ func candidates(lead, label, rest string) (all []candidate) {
 	if match := pointsBack().FindStringSubmatch(lead); match != nil {
 		all = append(all, candidate{word: match[1], label: named, isPointed: true})
 	}
-	if cell := cellBelow(lead, rest); cell != "" {
-		all = append(all, candidate{word: cell, label: label, isPointed: true, isField: true})
-	}
+	var unpointed []candidate
 	// The label's own marks may touch the value, as in "Password:x7Kq".
 	marks := len(rest) - len(strings.TrimPrefix(strings.TrimLeft(rest, "*"), ":"))
 	for _, at := range mailWord().FindAllStringIndex(rest[marks:], -1) {
@@ -94,14 +92,22 @@ func candidates(lead, label, rest string) (all []candidate) {
 		trimmed := strings.TrimRight(between, " \t\r\n|*\u00a0")
 		startsLine, endsLine := strings.Contains(between[len(trimmed):], "\n"), strings.TrimSpace(remainder) == ""
 		isNext := len(strings.Trim(trimmed, " :“„«‘「")) <= len("is")
-		all = append(all, candidate{
+		c := candidate{
 			word: word, label: named + between,
 			isPointed: between != "" && pointsAhead().MatchString(between) && (endsLine || !startsLine || isNext && trimmed != ""),
 			isNext:    isNext && !startsLine,
 			isField:   endsLine && (startsLine || strings.HasSuffix(trimmed, ":") && !strings.HasSuffix(trimmed, " is:")),
-		})
+		}
+		if c.isPointed {
+			all = append(all, c)
+		} else {
+			unpointed = append(unpointed, c)
+		}
 	}
-	return all
+	if cell := cellBelow(lead, rest); cell != "" {
+		all = append(all, candidate{word: cell, label: label, isPointed: true, isField: true})
+	}
+	return append(all, unpointed...)
 }
 
 // cellBelow returns the word below a label that is in the head of a table.
@@ -152,8 +158,10 @@ func (c candidate) isPassword(word, code string) bool {
 	temporary := isTemporary().MatchString(c.label)
 	madeBySite := temporary || isNew().MatchString(c.label)
 	isCode := code != "" && strings.Join(groupsOf(word), "") == strings.Join(groupsOf(code), "")
+	isOnItsLine := !strings.Contains(c.label, "\n")
+	isCalledPassword := madeBySite && c.isPointed && isOnItsLine // as in "the new password for your account is"
 	switch {
-	case namesOther().MatchString(c.label) && !(madeBySite && c.isPointed && !strings.Contains(c.label, "\n")),
+	case namesOther().MatchString(c.label) && !isCalledPassword,
 		isCode && (namesCode().MatchString(c.label) || !madeBySite && (!c.isNext || isNumber(code))):
 		return false
 	case !c.isPointed:
@@ -164,7 +172,7 @@ func (c candidate) isPassword(word, code string) bool {
 	case strings.Count(word, "-") >= 2: // a passphrase, or "case-by-case"
 		return (madeBySite || c.isNext || c.isField) && !slices.ContainsFunc(groupsOf(word), func(group string) bool { return len(group) < 3 })
 	default: // a plain word must be all that follows "Temporary password:"
-		return c.isField && madeBySite && !strings.Contains(c.label, "\n")
+		return c.isField && madeBySite && isOnItsLine
 	}
 }
 

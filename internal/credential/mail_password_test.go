@@ -31,6 +31,8 @@ func TestATemporaryPasswordIsFoundAsItMustBeTyped(t *testing.T) {
 		"Your temporary password is\n%s. Please change it.",
 		"Your temporary password for https://shop.example is %s",
 		"Your temporary password, %s, expires in a week.",
+		"The temporary password for Wren_QA7 is %s",
+		"Password\t%s\nLogin-URL\tshop.example",
 		"Temp pwd:%s",
 		"Password\n--------\n%s",
 		"User name\tPassword\nwren2031\t%s",

@@ -49,7 +49,7 @@ func (t *table) roomySize(times int) int {
 	const cachedSize, maxSize = 1 << 16, 1 << 22
 	wanted := 2 * times * t.count
 	if wanted > cachedSize {
-		wanted = max(cachedSize, times*t.count) // waiting for memory costs more than a few reports by chance
+		wanted = max(cachedSize, times*t.count*3/4) // waiting for memory costs more than a few reports by chance
 	}
 	size := len(t.slots)
 	for size < min(wanted, maxSize) {

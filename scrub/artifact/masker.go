@@ -87,7 +87,7 @@ func (m *masker) Write(p []byte) (int, error) {
 func (m *masker) flush() {
 	m.search()
 	m.advance(len(m.window))
-	m.slide(nearby)
+	m.slide(0)
 }
 
 // finish ends the text, and returns the number of secrets in it.

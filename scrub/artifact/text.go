@@ -90,6 +90,11 @@ func (w *walk) isItselfASecret(run *base64Run, before, after []byte) bool {
 	if run.written.file != nil {
 		return false
 	}
+	const ends = " \t\r\n\"'" // of a token
+	before = before[bytes.LastIndexAny(before, ends)+1:]
+	if n := bytes.IndexAny(after, ends); n >= 0 {
+		after = after[:n]
+	}
 	for _, s := range w.secrets.find(bytes.Join([][]byte{before, written, after}, nil)) {
 		if !s.Weak && s.Start <= len(before) && s.End >= len(before)+len(bytes.TrimRight(written, "=")) {
 			// If the content is nothing but a secret, the run was matched as that one's base64.

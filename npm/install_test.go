@@ -66,6 +66,7 @@ func (r release) install(t *testing.T, source string, variables ...string) *proj
 	manifest, err := os.ReadFile(filepath.Join(p.dir, "package.json"))
 	require.NoError(t, os.WriteFile(filepath.Join(p.dir, "package.json"), []byte("{}"), 0o600))
 	p.must(t, "npm install --no-audit --no-fund '"+string(r)+"'/*.tgz")
+	p.must(t, "npm ci --no-audit --no-fund")
 	if err == nil {
 		require.NoError(t, os.WriteFile(filepath.Join(p.dir, "package.json"), manifest, 0o600))
 	}

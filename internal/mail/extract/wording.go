@@ -3,6 +3,7 @@ package extract
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/latchkey/latchkey/internal/mail/vocab"
 	"github.com/latchkey/latchkey/internal/text"
@@ -268,7 +269,10 @@ func (s *sighting) followsAction(m *mail, before span) bool {
 	if s.couldBeName() { // "Sign in as patlee77", "Login: patlee77"
 		return (s.standsOut(m) || s.roleBefore(s.span).Has(vocab.Is)) && followsColon(s.slice(before)) && (ok || isPromised)
 	}
-	return ok && s.words(span{hit.End, s.start}) <= 1 && !s.isAlone ||
+	// Names in capitals, with no "with" between them and the verb, are its objects: "Verify RSA SHA256".
+	isJoining := func(r rune) bool { return unicode.IsLetter(r) && !unicode.IsUpper(r) }
+	isObject := ok && (s.shape == numberedWord || s.shape == capitals) && !strings.ContainsFunc(s.slice(span{hit.End, s.start}), isJoining)
+	return ok && s.words(span{hit.End, s.start}) <= 1 && !s.isAlone && !isObject ||
 		followsColon(s.slice(before)) && (ok || isPromised)
 }
 

@@ -1,6 +1,9 @@
 // Package latchkey gets test runners and agent harnesses through real sign-ins.
-// It holds no code itself: import the packages for the steps that your sign-in has.
+// It holds no code itself. A Go test starts with
+// [github.com/latchkey/latchkey/latchkeytest], which puts the rest together; each of those also
+// works alone.
 //
+//   - [github.com/latchkey/latchkey/login] signs in once for a whole suite.
 //   - [github.com/latchkey/latchkey/totp] makes authenticator codes that the server
 //     accepts, and [github.com/latchkey/latchkey/totp/qr] reads their keys from QR images.
 //   - [github.com/latchkey/latchkey/inbox] waits for a mail, over IMAP, from Mailpit or in a

@@ -20,7 +20,7 @@ const (
 	utf32Format
 	binaryFormat
 	fontFormat   // or compiled code
-	packedFormat // a PDF, or random bytes in base64, as any token is
+	packedFormat // a PDF, or random bytes, as a token or a file that a test has uploaded
 	imageFormat
 	videoFormat
 	encryptedFormat
@@ -100,6 +100,7 @@ var formatsByName = map[string]format{
 	".eot": fontFormat, ".pyc": fontFormat, ".class": fontFormat,
 	".mp3": videoFormat, ".mp4": videoFormat, ".m4s": videoFormat, ".ogg": videoFormat, ".wav": videoFormat,
 	".webm": videoFormat, ".avi": videoFormat, ".br": compressedFormat, ".lzma": compressedFormat, ".gpg": encryptedFormat,
+	".pgp": encryptedFormat, ".enc": encryptedFormat, ".aes": encryptedFormat,
 }
 
 // sniff returns the format of p, which begins with head.
@@ -118,10 +119,10 @@ func sniff(p *part, head []byte) format {
 		return named
 	case text:
 		return textFormat
-	case p.embedded && looksRandom(head):
-		return packedFormat
-	case !p.embedded && (isZlib(head) || looksRandom(head)):
+	case !p.embedded && isZlib(head):
 		return compressedFormat
+	case looksRandom(head):
+		return packedFormat
 	default:
 		return binaryFormat
 	}

@@ -26,7 +26,7 @@ const (
 // To, From, Subject and Body match text that contains them. They compare decoded text, and ignore
 // letter case and line wrapping.
 type Query struct {
-	To      string // in any To, Cc, Bcc, Delivered-To or X-Original-To header
+	To      string // in any To, Cc, Bcc, Delivered-To, X-Original-To or X-Receiver header
 	From    string // in the sender's name or address
 	Subject string
 	Body    string // in [Message.Text]

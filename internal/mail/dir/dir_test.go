@@ -350,8 +350,8 @@ func TestAPickupFoldersDoubledDotsAreUndone(t *testing.T) {
 	const text = "From: app@example.com\r\nTo: ann@example.com\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n" +
 		"Confirm your address: https://shop=\r\n..example/confirm?token=3Dk3v9q2m7xw4h\r\n....and enjoy\r\n"
 	inFolder(t, func(t *testing.T, f folder) {
-		f.add("a.eml", "X-Sender: app@example.com\r\nX-Receiver: ann@example.com\r\n"+text)
-		msg, err := f.latest(inbox.Query{})
+		f.add("a.eml", "X-Sender: app@example.com\r\nX-Receiver: ann@example.com\r\nX-Receiver: bcc@example.com\r\n"+text)
+		msg, err := f.latest(inbox.Query{Recipient: "bcc@example.com"})
 		require.NoError(t, err)
 		link, _ := msg.Link()
 		assert.Equal(t, "https://shop.example/confirm?token=k3v9q2m7xw4h", link)

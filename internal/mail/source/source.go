@@ -111,7 +111,9 @@ const (
 )
 
 // RecipientFields returns the names of the header fields that say whom a mail is for.
-func RecipientFields() []string { return []string{"To", "Cc", "Bcc", "Delivered-To", "X-Original-To"} }
+func RecipientFields() []string {
+	return []string{"To", "Cc", "Bcc", "Delivered-To", "X-Original-To", "X-Receiver"}
+}
 
 // HeaderFields returns the names of all the fields that are read before a mail's text.
 func HeaderFields() []string { return append(RecipientFields(), "From", "Subject", "Date") }

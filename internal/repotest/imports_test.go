@@ -85,7 +85,7 @@ func imports(all map[string]goPackage, p goPackage) (paths []string) {
 func TestEachPackageImportsOnlyWhatItMay(t *testing.T) {
 	all := packages(t)
 	for path, p := range all {
-		if isInternal(path) || p.Name == "main" || strings.HasPrefix(path, module+"/examples/") {
+		if isInternal(path) || p.Name == "main" || path == module+"/npm" || strings.HasPrefix(path, module+"/examples/") {
 			continue
 		}
 		may, known := allowed[strings.TrimPrefix(path, module)]

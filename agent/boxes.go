@@ -27,15 +27,16 @@ func isAlphanumeric(r rune) bool {
 
 // maskBoxes masks the codes that text shows with one character in each field or element. Such a code
 // is spelled by the characters that stand alone, or by every second one: a box may have a number as its
-// label, and a snapshot may give its value twice. One box may be empty.
+// label, and a snapshot may give its value twice. One box may be empty. It also masks the groups of a
+// recovery code that stand alone.
 func (r *run) maskBoxes(text string) string {
 	r.mu.Lock()
-	codes := slices.Collect(maps.Keys(r.inBoxes))
+	codes, groups := slices.Collect(maps.Keys(r.inBoxes)), maps.Clone(r.groups)
 	r.mu.Unlock()
 	if len(codes) == 0 {
 		return text
 	}
-	var all []int
+	var all, masked []int
 	var everySecond [2][]int
 	for i := 0; i < len(text); i++ {
 		if i > 0 && text[i-1] == '\\' && text[i] == 'n' { // a line's end within JSON
@@ -45,18 +46,21 @@ func (r *run) maskBoxes(text string) string {
 		for i < len(text) && isAlphanumeric(rune(text[i])) {
 			i++
 		}
-		if i == start+1 && standsAlone(text, start) {
+		switch {
+		case i == start+1 && standsAlone(text, start, i):
 			everySecond[len(all)%2], all = append(everySecond[len(all)%2], start), append(all, start)
+		case groups[text[start:i]] && standsAlone(text, start, i):
+			masked = append(masked, start)
 		}
 	}
-	masked := slices.Concat(spelling(codes, text, all), spelling(codes, text, everySecond[0]), spelling(codes, text, everySecond[1]))
+	masked = slices.Concat(masked, spelling(codes, text, all), spelling(codes, text, everySecond[0]), spelling(codes, text, everySecond[1]))
 	slices.Sort(masked)
 
 	var out strings.Builder
 	copied := 0
 	for _, at := range slices.Compact(masked) {
 		out.WriteString(text[copied:at] + scrub.Mask)
-		copied = at + 1
+		copied = len(text) - len(strings.TrimLeftFunc(text[at:], isAlphanumeric))
 	}
 	return out.String() + text[copied:]
 }
@@ -77,25 +81,25 @@ func spelling(codes []string, text string, offsets []int) (found []int) {
 	return found
 }
 
-// standsAlone reports whether the character text[i] is the whole value of a field or a parameter, or the
+// standsAlone reports whether text[start:end] is the whole value of a field or a parameter, or the
 // whole text of an element or a line, as the 8 is in each of these:
 //
 //	textbox "Digit 1" [ref=e4]: "8"      uid=1_4 textbox value="8"      <input value="8">
 //	generic: "8"                         uid=1_5 StaticText "8"         <div>8</div>
 //	&digit1=8&                           {"digit1":"8",                 ["8",
-func standsAlone(text string, i int) bool {
+func standsAlone(text string, start, end int) bool {
 	const padding = ` "'\` // a snapshot within JSON has a backslash before each quote
-	before, after := strings.TrimRight(text[:i], padding), strings.TrimLeft(text[i+1:], padding)
-	follows := func(ends ...string) bool {
-		return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(before, end) })
+	before, after := strings.TrimRight(text[:start], padding), strings.TrimLeft(text[end:], padding)
+	follows := func(marks ...string) bool {
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.HasSuffix(before, mark) })
 	}
 	if follows("value=", "StaticText", "fill(") || strings.HasSuffix(strings.TrimRight(before, "0123456789_"), "uid=") {
-		return i+1 < len(text) && strings.ContainsAny(text[i+1:i+2], `"'\`)
+		return end < len(text) && strings.ContainsAny(text[end:end+1], `"'\`)
 	}
 	isLast := after == "" || strings.ContainsAny(after[:1], "\r\n\t<") || strings.HasSuffix(text[:len(text)-len(after)], `\`)
 	switch {
 	case follows("="):
-		return text[i-1] == '=' && (isLast || after[0] == '&' || text[i+1] == '"')
+		return text[start-1] == '=' && (isLast || after[0] == '&' || text[end] == '"')
 	case follows(`":`, "[", ",") && (isLast || strings.ContainsAny(after[:1], ",]}")), follows("\n") && strings.HasPrefix(after, ","):
 		return true
 	}

@@ -96,12 +96,40 @@ func (r *run) storeKey(shown credential.SetupKey) string {
 }
 
 func (r *run) enrolRecoveryCodes(page string) (note string) {
-	placeholders := r.gainText(recoveryName, credential.FindRecoveryCodes(page), r.currentSite())
+	codes := r.sortOutCodes(credential.FindRecoveryCodes(page), page)
+	placeholders := r.gainText(recoveryName, codes, r.currentSite())
 	if placeholders == nil {
 		return ""
 	}
 	return "The recovery codes shown here have been stored and hidden, so there is no need to copy or download them. " +
 		"Each works once. To enter one, type its placeholder: " + strings.Join(placeholders, ", ") + "."
+}
+
+// sortOutCodes drops what is only known recovery codes run together or cut at the wrong place, as in a
+// snapshot, which has no line ends. It notes the groups of a code that the page does not have in one piece.
+func (r *run) sortOutCodes(found []string, page string) (codes []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, code := range found {
+		if i == maxOfAKind { // the rest will only be masked
+			return append(codes, found[i:]...)
+		}
+		groups := strings.FieldsFunc(code, func(r rune) bool { return !isAlphanumeric(r) })
+		if !strings.Contains(page, code) {
+			for _, group := range groups {
+				r.groups[group] = true
+			}
+		}
+		switch bare := strings.Join(groups, ""); {
+		case r.shownAs[code] != "":
+			codes = append(codes, code)
+		case strings.Contains(r.listed, bare):
+			r.hideLocked(code)
+		default:
+			codes, r.listed = append(codes, code), r.listed+bare
+		}
+	}
+	return codes
 }
 
 // hide masks values from now on.
@@ -117,6 +145,7 @@ func (r *run) hideCode(code string, spellings []string) {
 	defer r.mu.Unlock()
 	r.hideInBoxes(code)
 	r.hideLocked(spellings...)
+	r.hideLocked(strings.Join(strings.Split(code, ""), " ")) // as a snapshot names a row of boxes
 }
 
 func (r *run) hideLocked(values ...string) {

@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"fmt"
 	"net/http/cookiejar"
 	"net/url"
 	"testing"
@@ -78,6 +79,25 @@ func TestRecoveryCodesBecomePlaceholdersAndAreKeptOnce(t *testing.T) {
 	require.Len(t, kept, 3)
 	assert.Equal(t, "40441581", kept[2].Value.Reveal())
 	assert.Equal(t, []string{shop}, kept[2].Origins)
+}
+
+func TestRecoveryCodesAreMaskedHoweverASnapshotCutsThem(t *testing.T) {
+	var kept keeper
+	run := start(t, nil, kept.option())
+	run.Enrol("Recovery codes\nQK4M 7XW2 PB8T\nZH6N 1VR5 CJ2D\nF9Y3 W7GS P4LE\nA2D8 K5UM N3XC\n")
+	for _, shown := range []string{
+		"QK4M 7XW2 PB8T ZH6N 1VR5 CJ2D F9Y3 W7GS P4LE A2D8 K5UM N3XC",
+		"QK4M7XW2PB8TZH6N1VR5CJ2DF9Y3W7GSP4LEA2D8K5UMN3XC",
+	} {
+		assert.NotRegexp(t, "QK4M|PB8T|1VR5|N3XC", run.Show("- heading \"Recovery codes\"\n- generic: "+shown))
+	}
+	assert.Len(t, kept, 4)
+
+	run = start(t, nil)
+	const halves = "uid=1_1 heading \"Backup codes\"\nuid=1_2 %q\nuid=1_3 %q\nuid=1_4 %q\nuid=1_5 %q\nuid=1_6 %q\nuid=1_7 %q\n"
+	assert.NotRegexp(t, `\d{4}`, run.Show(fmt.Sprintf(halves, "2816", "4093", "7350", "1928", "5641", "8207")))
+	assert.Equal(t, "73501928", mustType(t, run, shop, "{{secrets.RECOVERY_CODE_2}}"))
+	assert.Equal(t, "Founded in 1928", run.Show("Founded in 1928"))
 }
 
 func TestAMailsTemporaryPasswordBecomesAPlaceholderAndIsKept(t *testing.T) {

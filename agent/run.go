@@ -29,6 +29,8 @@ type run struct {
 	mu       sync.Mutex
 	hidden   map[string]bool   // every value that the run has learnt to mask
 	inBoxes  map[string]bool   // the rows of characters, in lower case, that give a code away
+	groups   map[string]bool   // of the recovery codes that a page has split over elements
+	listed   string            // the recovery codes in a row, with nothing between them
 	told     []string          // the codes that the model was given in clear
 	gained   map[string]*gain  // by name
 	shownAs  map[string]string // the name of the gain, for each value that is shown as its placeholder
@@ -47,7 +49,8 @@ func Start(ctx context.Context, store *secret.Store, opts ...Option) (*Run, erro
 	}
 	r := &run{
 		store: store.Child(), mailed: newMailed(),
-		hidden: map[string]bool{}, inBoxes: map[string]bool{}, gained: map[string]*gain{}, shownAs: map[string]string{},
+		hidden: map[string]bool{}, inBoxes: map[string]bool{}, groups: map[string]bool{},
+		gained: map[string]*gain{}, shownAs: map[string]string{},
 	}
 	r.totpTool, _ = r.store.Clone().TOTPTool()
 	for _, opt := range opts {

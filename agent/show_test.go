@@ -142,6 +142,7 @@ func TestACodeInBoxesIsMasked(t *testing.T) {
 		`{"code":["4","8","1","2","0","7"]}`: `{"code":["*","*","*","*","*","*"]}`,
 		"d=4&d=8&d=1&d=2&d=0&d=7&next=2":     "d=*&d=*&d=*&d=*&d=*&d=*&next=2",
 		"4\n8\n\n2\n0\n7":                    "*\n*\n\n*\n*\n*", // one box is empty
+		`- row "4 8 1 2 0 7"`:                `- row "*"`,
 		"4\n8\n1":                            "4\n8\n1",
 	} {
 		assert.Equal(t, strings.ReplaceAll(want, "*", "••••"), m.Show(page))

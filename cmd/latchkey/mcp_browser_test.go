@@ -376,3 +376,31 @@ func TestAKeyThatIsSplitOverElementsIsEnrolled(t *testing.T) {
 	m.ref("button", "Next")
 	m.assertHidden(hidden...)
 }
+
+func TestRecoveryCodesAreToldApartAsThePageLaysThemOut(t *testing.T) {
+	const field = `<input aria-label="Code" oninput="said.textContent = 'Typed ' + this.value.length"><p id="said"></p>`
+	site := servePages(t, map[string]string{
+		"/orders": `<a href="/">Recovery codes</a><h2>Recent orders</h2><table><tr><th>Order<th>Total` +
+			`<tr><td>48120735<td>12.00<tr><td>59231846<td>7.50<tr><td>60342957<td>3.20</table>`,
+		"/lines":    "<h1>Recovery codes</h1><pre>QK4M 7XW2 PB8T\nZH6N 1VR5 CJ2D\nF9Y3 W7GS P4LE\nA2D8 K5UM N3XC</pre>" + field,
+		"/touching": `<style>code { margin: 8px }</style><h1>Recovery codes</h1><code>h2k7v9qa</code><code>m4x8c3zb</code><code>t6n1w5yd</code>` + field,
+		"/halves":   `<h1>Backup codes</h1><p><b>r8g6k</b>-<b>w4u9p</b><p><b>s7y3m</b>-<b>j1z2q</b><p><b>v5x4n</b>-<b>h8t7l</b></p>` + field,
+	})
+	onBothServers(t, func(t *testing.T, server browserServer) {
+		m := server.start(t, nil, "--site", site)
+		m.open(site + "/orders")
+		assert.Empty(t, m.screenshot())
+		m.sees("59231846")
+		for _, page := range []struct{ path, last, typed string }{
+			{"/lines", "{{secrets.RECOVERY_CODE_4}}", "Typed 12"},
+			{"/touching", "{{secrets.RECOVERY_CODE_7}}", "Typed 8"},
+			{"/halves", "{{secrets.RECOVERY_CODE_10}}", "Typed 11"},
+		} {
+			m.open(site + page.path)
+			m.sees(page.last + ".")
+			m.must(m.typeInto(m.ref("textbox", "Code"), page.last))
+			m.sees(page.typed)
+		}
+		m.assertHidden("QK4M", "1VR5", "N3XC", "m4x8c3zb", "r8g6k", "j1z2q")
+	})
+}

@@ -32,9 +32,12 @@ var (
 	aboutShopping = pattern(`(?i)coupon|voucher|discount|promo|gift|invit|referral|licen[cs]e`)
 
 	// namesOtherList and namesOtherValue match a line that introduces something else, such as "Active sessions" or "Request ID".
-	namesOtherList  = pattern(`(?i)^(?:# )?(?:\w+ ){0,2}(?:orders|sessions|devices|invoices|payments|transactions|commits|tickets|history|activity|ids?|numbers?)\W*$`)
+	namesOtherList  = pattern(`(?i)^(?:# )?(?:\w+ ){0,2}(?:orders|sessions|devices|invoices|payments|transactions|commits|tickets|history|activity|ids?|numbers?)(?:"|\W*$)`)
 	namesOtherValue = pattern(`(?i)^(?:# )?(?:\w+ ){0,2}(?:id|number|build|version|commit|account|user|username|reference|ticket|order|session|device)\W*$`)
-	heading         = pattern(`(?:- |uid=\S+ )heading "|<[hH][1-6]\b[^<>]*>`)
+
+	// betweenGroups matches a blank or a hyphen that has a node to itself, in Chrome DevTools' snapshot or in HTML.
+	betweenGroups = pattern(`"\n *uid=\S+ \w* ?"([ -])"\n *uid=\S+ \w* ?"|</span>([ -])<span[^<>]*>`)
+	heading       = pattern(`(?:- |uid=\S+ )heading "|<[hH][1-6]\b[^<>]*>`)
 )
 
 // notText matches what is not a page's own text. A group is the value of an input, which is. Each pattern
@@ -55,6 +58,7 @@ var notText = sync.OnceValue(func() []*regexp.Regexp {
 // visibleText returns what a reader sees of page, with a line for each element and column, and "# " before a heading.
 func visibleText(page string) string {
 	page = strings.NewReplacer(`\n`, "\n", `\r`, "\n", `\t`, "\t", `\"`, `"`).Replace(page) // it may be within JSON
+	page = betweenGroups().ReplaceAllString(page, "$1$2")
 	page = heading().ReplaceAllLiteralString(page, "\n# ")
 	for _, markup := range notText() {
 		page = markup.ReplaceAllString(page, "\n$1\n")
@@ -63,7 +67,7 @@ func visibleText(page string) string {
 	return html.UnescapeString(strings.Join(lines, "\n"))
 }
 
-// FindRecoveryCodes returns the recovery codes that a page shows, as they are written. The page is text,
+// FindRecoveryCodes returns the recovery codes that a page shows, as a reader sees them. The page is text,
 // HTML, JSON or a browser's snapshot. Near words such as "recovery codes" or "backup key", it takes a list
 // of random values of one shape, or else a single one. Time is linear in the page.
 func FindRecoveryCodes(page string) []string {

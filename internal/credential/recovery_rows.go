@@ -22,6 +22,7 @@ var phraseWord = pattern(`[\w/]+(?:[.@+-][\w/]+)*`)
 // codeLikesIn returns the values in text that are no words or stand alone. It takes "1234 5678" for one.
 func codeLikesIn(text string) (found []codeLike) {
 	const longestGroup, mostGroups = 5, 8
+	var lone []codeLike // groups in a row that each have a phrase to themselves
 	for _, at := range phrase().FindAllStringIndex(text, -1) {
 		var words []codeLike
 		for _, w := range phraseWord().FindAllStringIndex(text[at[0]:at[1]], -1) {
@@ -29,9 +30,19 @@ func codeLikesIn(text string) (found []codeLike) {
 				words = append(words, codeLike{text: word, start: at[0] + w[0], end: at[0] + w[1]})
 			}
 		}
+		if len(words) == 0 {
+			continue
+		}
+		isGroup := len(words) == 1 && len(words[0].text) <= longestGroup && !isName(words[0])
+		if !isGroup || lone != nil && len(words[0].text) != len(lone[0].text) {
+			found, lone = append(found, paired(lone)...), nil
+		}
+		if isGroup {
+			lone = append(lone, words[0])
+		}
 		isAlone := !slices.ContainsFunc(words, func(w codeLike) bool { return shapeOf(w.text) != shapeOf(words[0].text) })
 		groups := 1
-		if len(words) > 0 && isAlone && len(words[0].text) <= longestGroup {
+		if isAlone && len(words[0].text) <= longestGroup {
 			if groups = len(words); groups > mostGroups { // a snapshot puts all the lines of a text area on one
 				groups = 2
 			}
@@ -43,7 +54,19 @@ func codeLikesIn(text string) (found []codeLike) {
 			}
 		}
 	}
-	return found
+	return append(found, paired(lone)...)
+}
+
+// paired makes a value of each two groups, if there are enough for a list. A page may give each half of a
+// code an element of its own.
+func paired(groups []codeLike) (values []codeLike) {
+	const fewest = 6
+	for i := 1; i < len(groups) && len(groups) >= fewest; i += 2 {
+		if value := groups[i-1].text + " " + groups[i].text; hasCodeForm(value) {
+			values = append(values, codeLike{value, groups[i-1].start, groups[i].end, true})
+		}
+	}
+	return values
 }
 
 // besideCodes are words that stand by themselves around a list of codes, or next to each.
@@ -85,12 +108,14 @@ func rowsOf(values []codeLike) (rows [][]codeLike) {
 	return slices.DeleteFunc(rows, func(row []codeLike) bool { return len(row) == 0 })
 }
 
-// withoutNames drops the words that start with a capital, unless the row's codes mix both letter cases, so
+// isName reports whether c is small letters after a capital.
+func isName(c codeLike) bool {
+	return unicode.IsUpper(rune(c.text[0])) && strings.Trim(c.text[1:], "abcdefghijklmnopqrstuvwxyz -") == ""
+}
+
+// withoutNames drops the names in a row, unless the row's codes mix both letter cases, so
 // that one may look like that by chance.
 func withoutNames(row []codeLike) []codeLike {
-	isName := func(c codeLike) bool {
-		return unicode.IsUpper(rune(c.text[0])) && strings.Trim(c.text[1:], "abcdefghijklmnopqrstuvwxyz -") == ""
-	}
 	isMixed := func(c codeLike) bool {
 		return !isInCapitals(c.text) && c.text != strings.ToLower(c.text) && isNoWord(c.text) && !isName(c)
 	}

@@ -65,6 +65,27 @@ func TestAListOfRecoveryCodesIsFoundInEveryLayout(t *testing.T) {
 	}
 }
 
+func TestCodesWhoseGroupsHaveAnElementEachAreFound(t *testing.T) {
+	for item, between := range map[string]string{
+		"uid=1_2 StaticText \"%s\"\nuid=1_3 StaticText \"-\"\nuid=1_4 StaticText \"%s\"\n":   "-",
+		"  uid=1_2 \"%s\"\n  uid=1_3 \" \"\n  uid=1_4 \"%s\"\n":                              " ",
+		"- listitem [ref=e2]:\n  - generic [ref=e3]: \"%s\"\n  - generic [ref=e4]: \"%s\"\n": " ",
+		`<li><span class="half">%s</span>-<span class="half">%s</span></li>`:                 "-",
+		"<tr><td>%s</td><td>%s</td></tr>":                                                    " ",
+	} {
+		random := rand.New(rand.NewPCG(3, uint64(len(item))))
+		for _, pattern := range []string{"9999", "aaaaa", "AAAA"} {
+			var codes []string
+			page := "Backup codes\nHide\n"
+			for range 8 {
+				left, right := drawn(random, pattern), drawn(random, pattern)
+				page, codes = page+fmt.Sprintf(item, left, right), append(codes, left+between+right)
+			}
+			assert.Equal(t, codes, credential.FindRecoveryCodes(page+"\nDone"), item)
+		}
+	}
+}
+
 func TestACodeThatReadsAsANameIsFoundAmongItsLike(t *testing.T) {
 	codes := []string{"Wrenlota", "k7Qm2XpB", "4TzH8wdR", "n3Cj6VfY"}
 	assert.Equal(t, codes, credential.FindRecoveryCodes("Backup codes\n"+strings.Join(codes, "\n")))
@@ -103,6 +124,7 @@ func TestWhatOnlyStandsNearTheWordsIsNoRecoveryCode(t *testing.T) {
 		"- button \"Regenerate recovery key\" [ref=f12e60]\n- generic [ref=f12e69]:\n  - generic [ref=f12e70]:\n    - generic [ref=f12e71]: Add",
 		"- link \"Recovery codes\"\n- heading \"Recent orders\"\n- cell \"Total\"\n- cell \"48120735\"\n- cell \"59231846\"\n- cell \"60342957\"",
 		"Recovery codes\n10 are left\nActive sessions\na3f9c21b\n7be04d2c\n90c1e7fd",
+		"uid=1_2 link \"Recovery codes\"\nuid=1_3 heading \"Orders\" level=\"2\"\nuid=1_4 \"Total\"\nuid=1_5 \"48120735\"\nuid=1_6 \"59231846\"\nuid=1_7 \"60342957\"",
 		"Use a recovery code\nRequest ID\n8f2a61c0de4b1a77",
 		"Gift cards\nKeep these codes somewhere safe.\nK7Q2-M9XP\nB4TZ-8HWD\nR3NC-6JVF",
 		"Your authenticator shows codes.\n8f2a61c0de4b1a77",

@@ -135,22 +135,27 @@ func (f *files) writtenBy(c *call, r report) []string {
 	})
 }
 
-// learn has the run learn from the files of a call, and returns the text of the one that is a snapshot.
-func (f *files) learn(c *call, r report) (snapshot string) {
+// snapshotOf returns the text of the snapshot that a call has written to a file, if any.
+func (f *files) snapshotOf(c *call, r report) string {
 	for _, path := range f.writtenBy(c, r) {
-		isSnapshot := r.snapshot != "" && slices.Contains(f.pathsOf(r.snapshot), path)
+		if slices.Contains(f.pathsOf(r.snapshot), path) {
+			return readText(path)
+		}
+	}
+	return ""
+}
+
+// learn has the run learn from the files of a call.
+func (f *files) learn(c *call, r report) {
+	for _, path := range f.writtenBy(c, r) {
+		isSnapshot := slices.Contains(f.pathsOf(r.snapshot), path)
 		f.mu.Lock()
 		f.seen[path] = file{since: f.began, isSnapshot: isSnapshot, masked: f.seen[path].masked}
 		f.mu.Unlock()
-		if strings.HasPrefix(filepath.Base(path), "console-") {
-			continue // it only grows, and would be read again with each call
-		}
-		text := readText(path)
-		if c.note(f.Run.Enrol(text)); isSnapshot {
-			snapshot = text
+		if !strings.HasPrefix(filepath.Base(path), "console-") { // that only grows, and would be read again with each call
+			c.note(f.Run.Enrol(readText(path)))
 		}
 	}
-	return snapshot
 }
 
 // mask masks the files of a call. If it cannot, the result must not be shown.

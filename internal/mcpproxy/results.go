@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/latchkey/latchkey/captcha"
+	"github.com/latchkey/latchkey/internal/credential"
 )
 
 const doNotRetry = "Do not retry, and do not try to solve it or get around it: report this to the user."
@@ -18,12 +19,16 @@ func (p *proxy) showResult(ctx context.Context, c *call, reply, result *value) e
 	// Everything is learnt before anything is masked, since one credential may stand in several places.
 	text := contentText(result)
 	r, hadNotes := c.browser.read(text), len(c.notes)
+	r.page.PageText = cmp.Or(r.page.PageText, withoutWebMCP(p.files.snapshotOf(c, r)))
+	// A snapshot may run the codes of a list together. The page itself knows where each ends.
+	if isKnown(c.browser) && credential.FindRecoveryCodes(r.page.PageText) != nil {
+		p.checkPage(ctx, c)
+	}
 	if strings.Contains(c.tool(), "storage_") {
 		p.learnStored(text)
 	}
 	c.note(p.learn(reply)...)
-	snapshot := p.files.learn(c, r)
-	r.page.PageText = cmp.Or(r.page.PageText, withoutWebMCP(snapshot))
+	p.files.learn(c, r)
 	if len(c.notes) == hadNotes {
 		p.enrolByQRCode(ctx, c, r.page.PageText)
 	}

@@ -147,6 +147,7 @@ async function type(element, { text, isCode, inBoxes }) {
 
 /**
  * The text that a picture of node would show. Unlike innerText, it has fields' values and shadow roots.
+ * A heading is marked as in a snapshot, and a gap beside an element is a blank.
  * @param {Node} node
  * @returns {string}
  */
@@ -162,7 +163,9 @@ function textOf(node) {
   const children = slotted.length > 0 ? slotted : [...(node.shadowRoot ?? node).childNodes];
   const shown = children.filter((child) => child instanceof Element || style.visibility === "visible");
   const text = shown.map((child) => (child instanceof Text && style.whiteSpace === "normal" ? child.data.replace(/\s+/g, " ") : textOf(child))).join("");
-  return style.display === "inline" && node.localName !== "br" ? text : `\n${text}\n`;
+  if (/^h[1-6]$/.test(node.localName)) return `\n- heading "${text.trim()}"\n`;
+  if (style.display !== "inline" || node.localName === "br") return `\n${text}\n`;
+  return [style.marginLeft, style.marginRight, style.paddingLeft, style.paddingRight].some((gap) => parseFloat(gap) > 1) ? `${text} ` : text;
 }
 
 /**

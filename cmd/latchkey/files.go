@@ -41,7 +41,7 @@ func (f fileFlags) clean(ctx context.Context, s *session, paths []string, record
 	if len(masked) > 0 {
 		s.say("masked secrets in " + count(len(filesOf(masked)), "file"))
 	}
-	return report, errors.Join(err, judge(s, report, "delete what could not be masked"))
+	return report, errors.Join(err, judge(s, report, "keep what could not be masked out of the upload"))
 }
 
 // check changes nothing, and fails unless the files are fit to publish.
@@ -50,7 +50,7 @@ func (f fileFlags) check(ctx context.Context, s *session, paths []string) (artif
 	if ctx.Err() != nil {
 		return artifact.Report{}, fmt.Errorf("the files are not all checked: %w", context.Cause(ctx))
 	}
-	return report, errors.Join(err, judge(s, report, `"latchkey scrub" without --check masks them`))
+	return report, errors.Join(err, judge(s, report, `"latchkey scrub" without --check masks all that can be masked`))
 }
 
 // A visitor is [artifact.Clean] or [artifact.Check].

@@ -10,6 +10,7 @@ package main
 import (
 	"context"
 	"os"
+	"reflect"
 	"runtime/debug"
 	"strings"
 
@@ -51,15 +52,35 @@ func main() {
 	os.Exit(statusOf(err))
 }
 
-func newParser(ctx context.Context, line *commandLine) *kong.Kong {
-	return kong.Must(line,
+func newParser(ctx context.Context, line *commandLine, opts ...kong.Option) *kong.Kong {
+	return kong.Must(line, append(opts,
 		kong.Name("latchkey"),
 		kong.Description(description),
 		kong.Vars{"version": "latchkey " + version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
 		kong.Help(printHelp),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-	)
+	)...)
+}
+
+// onlyCommand leaves out the commands that args do not start with, since setting them up slows every start.
+func onlyCommand(args []string) []kong.Option {
+	var others []string
+	isNamed := false
+	for field := range reflect.TypeFor[commandLine]().Fields() {
+		if _, isCommand := field.Tag.Lookup("cmd"); !isCommand {
+			continue
+		}
+		if len(args) > 0 && args[0] == strings.ToLower(field.Name) {
+			isNamed = true
+		} else {
+			others = append(others, field.Name)
+		}
+	}
+	if !isNamed {
+		return nil
+	}
+	return []kong.Option{kong.IgnoreFields(`^commandLine\.(?:` + strings.Join(others, "|") + `)$`)}
 }
 
 // printHelp corrects the usage line of a command that runs another: kong puts the flags last, where
@@ -82,7 +103,7 @@ func execute(ctx context.Context, s *session, args []string) error {
 		args = append(args[1:], "--help")
 	}
 	var line commandLine
-	parser := newParser(ctx, &line)
+	parser := newParser(ctx, &line, onlyCommand(args)...)
 	command, err := parser.Parse(args)
 	if err != nil {
 		return usageError(parser.Model.Node, err)

@@ -4,8 +4,11 @@ package main
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -184,6 +187,43 @@ func TestARunDoesNotWaitForAMailboxThatNeverAnswers(t *testing.T) {
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err)
 	assert.Equal(t, "ran\n", string(output))
+}
+
+func TestMuchOutputKeepsItsOrderAndLosesOnlyItsCredentials(t *testing.T) {
+	var log, want strings.Builder
+	for i := range 40_000 {
+		line := fmt.Sprintf("line %d is well\n", i)
+		if i%1000 == 0 {
+			line = "> X-Api-Key: VALUE\nsent VALUE\n"
+		}
+		log.WriteString(strings.ReplaceAll(line, "VALUE", fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, i)))))
+		want.WriteString(strings.ReplaceAll(line, "VALUE", "••••"))
+	}
+	cmd := latchkeyCommand(t, "run", "--", "cat", "log")
+	require.NoError(t, os.WriteFile(filepath.Join(cmd.Dir, "log"), []byte(log.String()), 0o600))
+	output, err := cmd.Output()
+	require.NoError(t, err)
+	assert.Equal(t, want.String(), string(output))
+}
+
+func TestAScrubThatIsTerminatedSaysSoAndLeavesNoFileOfItsOwn(t *testing.T) {
+	// Eight gigabytes of text, so that the clean is under way however fast the machine is.
+	var member bytes.Buffer
+	zipper := gzip.NewWriter(&member)
+	_, err := zipper.Write(bytes.Repeat([]byte("all is well\n"), 1<<16))
+	require.NoError(t, errors.Join(err, zipper.Close()))
+	cmd := latchkeyCommand(t, "scrub", ".")
+	for i := range 100 {
+		require.NoError(t, os.WriteFile(filepath.Join(cmd.Dir, fmt.Sprint(i, ".log.gz")), bytes.Repeat(member.Bytes(), 100), 0o600))
+	}
+	_, shown := onTerminal(t, cmd)
+	shown.Await(t, "Cleaning: ")
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+	shown.Await(t, "the files are not all cleaned: stopped by a signal")
+	assert.Equal(t, 143, exitStatus(cmd))
+	files, err := os.ReadDir(cmd.Dir)
+	require.NoError(t, err)
+	assert.Len(t, files, 100)
 }
 
 func TestASlowReaderGetsAllTheOutput(t *testing.T) {

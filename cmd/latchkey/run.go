@@ -17,10 +17,6 @@ import (
 	"github.com/latchkey/latchkey/internal/runfolder/runmail"
 )
 
-// markPatience is how long a run waits for the mailbox's mark. A server tells a mail's age to the second,
-// so after this long the clock tells old mail from new just as well.
-const markPatience = time.Second
-
 type runCommand struct {
 	Inbox   bool        `help:"Start a fake mail server. The command sends to SMTP_HOST and SMTP_PORT, and \"latchkey mail\" reads from it."`
 	Server  serverFlags `embed:""`
@@ -102,13 +98,7 @@ func (c *runCommand) Run(ctx context.Context, s *session) error {
 // openInbox starts the fake server for cmd, or else notes where the mail of the environment's mailbox stands.
 func (c *runCommand) openInbox(ctx context.Context, s *session, cmd *exec.Cmd) (began runmail.Moment, closeInbox func(), err error) {
 	if !c.Inbox {
-		ctx, cancel := context.WithTimeout(ctx, markPatience)
-		defer cancel()
-		mailbox, err := inbox.FromEnv()
-		if err == nil { // or else it is for "latchkey mail" to say what is wrong
-			defer mailbox.Close()
-		}
-		return runmail.Now(ctx, mailbox), func() {}, nil
+		return mailboxNow(ctx), func() {}, nil
 	}
 	server, variables, err := c.Server.start()
 	if err != nil {
@@ -120,6 +110,32 @@ func (c *runCommand) openInbox(ctx context.Context, s *session, cmd *exec.Cmd) (
 		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
 	}
 	return runmail.Now(ctx, nil), func() { _ = server.Close() }, nil
+}
+
+// mailboxNow notes where the mail of the environment's mailbox stands, if that answers in time. What is
+// wrong with it is for "latchkey mail" to say.
+func mailboxNow(ctx context.Context) runmail.Moment {
+	const (
+		firstTry = 50 * time.Millisecond  // shows a server that is not up, which Mark would go on trying
+		nearby   = 200 * time.Millisecond // is always granted, since a container's clock may be off
+		margin   = 20 * time.Millisecond
+	)
+	mailbox, err := inbox.FromEnv()
+	if err != nil {
+		return runmail.Now(ctx, nil)
+	}
+	defer mailbox.Close()
+
+	// A server tells a mail's age to the second. So once the next has begun, the clock serves as well as a mark.
+	untilNextSecond := time.Second - time.Duration(time.Now().Nanosecond())
+	ctx, cancel := context.WithTimeout(ctx, max(untilNextSecond+margin, nearby))
+	defer cancel()
+	first, cancelFirst := context.WithTimeout(ctx, firstTry)
+	defer cancelFirst()
+	if mark, err := mailbox.Mark(first); err == nil || errors.Is(err, inbox.ErrUnreachable) {
+		return runmail.Moment{Mark: mark, Time: time.Now()}
+	}
+	return runmail.Now(ctx, mailbox)
 }
 
 // clean knows the earlier runs too, as the gate after it will.

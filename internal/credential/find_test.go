@@ -73,6 +73,9 @@ var contexts = map[credential.Kind][]string{
 		`{"key":"X-Api-Key","value":"VALUE"}`,
 		`{"credentials":[{"rpId":"localhost","privateKey":"VALUE","signCount":0}]}`,
 		`<input type="hidden" name="csrfmiddlewaretoken" value="VALUE">`,
+		`<meta name="csrf-token" content="VALUE">`, `{"session_id":"VALUE"}`, "X-Session-Id: VALUE\n",
+		`http.Header{"X-Api-Key":[]string{"VALUE"}}`, `{b'x-auth-token': b'VALUE'}`,
+		`{"type":"apikey","apikey":[{"key":"value","value":"VALUE","type":"string"}]}`,
 		`<apiKey>VALUE</apiKey>`, `{'password' => 'VALUE'}`, `user[password]=VALUE&commit=1`,
 		"GET /callback?state=1&code=VALUE HTTP/1.1", "SMTP_PASS=VALUE\n", "Your new API key is VALUE.\n",
 		"Content-Disposition: form-data; name=\"refresh_token\"\r\n\r\nVALUE\r\n--b--",
@@ -98,7 +101,8 @@ var harmless = []string{
 	`autocomplete="current-password" password: required token_type=bearer tokens: 1234567890 secret: my-tls-secret-2`,
 	"Authorization: Bearer ••••\nAuthorization: required\nAuthorization: Bearer undefined\nWWW-Authenticate: Bearer realm=\"api\"",
 	"--- PASS: TestSignIn2FA/with_key_1 (0.01s)\nPASS: tests/login2.spec.ts\nPWD=/home/runner/work/shop2",
-	`{"msg":"access token refreshed","trace_id":"VALUE"} X-Session-Id: VALUE {"sessionId":"VALUE","code":"VALUE"}`,
+	`{"msg":"access token refreshed","trace_id":"VALUE"} {"sessionId":"0b9f6c1e-5d2a-4c7b-9e31-7a40c8d2f615","session_id":20310517,"code":"VALUE"}`,
+	`{"password":"Wachtwoord","new_password":"Passwortschutz","old_password":"forgotPassword"} <meta name="token-type" content="VALUE">`,
 	`{password:"#password2",pass:"test--pass---C1Mk7",newPassword:"Password*",fields:["password1","password2"],own_pass:!!ownPass}`,
 	`{"localStorage":[{"name":"cart","value":"{\"sku\":\"iPhone14Pro_256GB_v2_black\",\"cartId\":\"VALUE\"}"}]}`,
 	"- heading \"API keys\" [ref=e2]\n- term [ref=e3]: Key ID\n- definition [ref=e4]: VALUE\n- link \"Docs\":\n  - /url: /docs/VALUE",
@@ -292,6 +296,12 @@ func TestEncodedValuesAreAlsoDecoded(t *testing.T) {
 	} {
 		assert.Equal(t, want, credential.Values(text), text)
 	}
+}
+
+func TestValuesThatOnlyTheirPlaceGivesAway(t *testing.T) {
+	const uuid = "0b9f6c1e-5d2a-4c7b-9e31-7a40c8d2f615"
+	assert.Equal(t, []string{uuid}, credential.Values("sid="+uuid+"; Path=/; HttpOnly"))
+	assert.Equal(t, []string{"xkqwpzmvbtrh"}, credential.Values("user=ada&password=xkqwpzmvbtrh&remember=on"))
 }
 
 func TestAFinderFindsWhatFindDoes(t *testing.T) {

@@ -26,7 +26,7 @@ var meanings = byWord(map[meaning]string{
 	session: "session sess sid sessionid sessid auth authentication credential credentials bearer",
 	token: "token tokens secret jwt csrf xsrf apikey privatekey secretkey accesskey authkey sessionkey signingkey encryptionkey " +
 		"masterkey appkey accountkey adminkey servicekey rolekey subscriptionkey functionskey amzsignature googsignature",
-	password:       "password passwd passphrase pass pwd",
+	password:       "password passwd passphrase pass pwd pw",
 	authHeader:     "authorization",
 	cookieHeader:   "cookie",
 	setCookie:      "setcookie",

@@ -42,8 +42,6 @@ func (s *scanner) readNamed(at int) int {
 		m = nothing
 	case m == password && s.charAt(after.end).r == ',': // a list of fields is likelier than a call
 		m = token
-	case m == session && s.list.meaning == nothing && isSessionNumber(name):
-		m = nothing
 	case m == nothing && after.r == '=' && slices.Contains(linkParameters, string(name)) && s.inAddress(start):
 		m = session
 	}
@@ -70,13 +68,6 @@ func (s *scanner) meaningOf(name []byte) meaning {
 	return m
 }
 
-// isSessionNumber reports whether name ends in the word ID, as when a log or a protocol tells its sessions apart.
-func isSessionNumber(name []byte) bool {
-	stem, suffix := name[:len(name)-2], name[len(name)-2:]
-	last := stem[len(stem)-1]
-	return bytes.EqualFold(suffix, []byte("id")) && (!isLetter(last) || suffix[0] == 'I' && last == lowerCase(last))
-}
-
 // inAddress reports whether the name at an offset is a parameter of an address.
 func (s *scanner) inAddress(name int) bool {
 	before := s.text[:name]
@@ -94,6 +85,7 @@ func (s *scanner) readValue(m meaning, first char) int {
 	case first.r == '[': // a header's values, as Go and Java print them
 		first = s.skip(first.end, spaces)
 	}
+	first = s.skipLiteralPrefix(first)
 	if m >= authHeader {
 		return s.readHeaders(m, first)
 	}
@@ -113,7 +105,7 @@ func (s *scanner) readValue(m meaning, first char) int {
 		return first.start
 	case !v.isQuoted && (m != password || v.next.r == ';') && isIdentifier(v.text): // a type or a variable
 		return v.end
-	case m == session && isUUID(v.text) && kind == Token:
+	case m == session && isUUID(v.text) && kind == Token && v.next.r != ';': // a session's number, unless it is a cookie
 		return v.end
 	case m == session:
 		return s.take(kind, v, asRandom)
@@ -121,6 +113,23 @@ func (s *scanner) readValue(m meaning, first char) int {
 		return s.take(kind, v, asPassword)
 	}
 	return s.take(kind, v, asToken)
+}
+
+// skipLiteralPrefix returns the quote of Python's b'…' or of Go's []string{"…"}, or else first. Go's bracket
+// has been read already.
+func (s *scanner) skipLiteralPrefix(first char) char {
+	for _, prefix := range []string{"b", "]string{"} {
+		n := 0
+		for n < len(prefix) && s.byteAt(first.start+n) == rune(prefix[n]) {
+			n++
+		}
+		if n == len(prefix) {
+			if quote := s.charAt(first.start + n); quotes.has(quote.r) {
+				return quote
+			}
+		}
+	}
+	return first
 }
 
 func (v value) trimRight(cutset string) value {

@@ -65,7 +65,10 @@ func (s *scanner) readPair(at int) int {
 		return at + 1
 	}
 	name, hasName, isCookie := s.membersBefore(at)
-	m := meaningOf(name)
+	m := s.meaningOf([]byte(name))
+	if name == "value" { // Postman's API key: {"key": "value", "value": …}
+		m = token
+	}
 	if m >= authHeader {
 		return s.readValue(m, first)
 	}
@@ -81,8 +84,9 @@ func (s *scanner) readPair(at int) int {
 	hasMore := next.r == ',' || letterChars.has(next.r) || next.r == endOfText
 	if !isCookie && hasMore && (!hasName || m != nothing || isRandom(v.text)) {
 		s.hold(v)
-		name, isCookie = s.membersAfter(next.start, name)
-		m = meaningOf(name)
+		if name, isCookie = s.membersAfter(next.start, name); !hasName {
+			m = meaningOf(name)
+		}
 	}
 	switch {
 	case isCookie:

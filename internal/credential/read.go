@@ -257,7 +257,8 @@ func (s *scanner) wordStart(end int, set *charSet) int {
 }
 
 // afterName returns the first character of the value that follows a name, if one does. It knows
-// name=value, "name": value, 'name' => value, [name]=value, <name>value and ("name", "value").
+// name=value, "name": value, 'name' => value, [name]=value, <name>value, ("name", "value") and
+// <meta name="name" content="value">.
 func (s *scanner) afterName(c char) (first char, ok bool) {
 	isQuoted := quotes.has(c.r)
 	if isQuoted {
@@ -275,6 +276,9 @@ func (s *scanner) afterName(c char) (first char, ok bool) {
 		return first, quotes.has(first.r)
 	case c.r == '\r' && isQuoted && s.charAt(s.charAt(c.end).end).r == '\r': // a part of a multipart form
 		return s.skip(c.end, spaces), true
+	case c.r == 'c' && isQuoted:
+		attribute := s.word(c.start, letterChars)
+		return s.charAt(attribute.next.end), attribute.text == "content" && attribute.next.r == '='
 	case c.r != ':' && c.r != '=':
 		return c, false
 	}

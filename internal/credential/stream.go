@@ -68,7 +68,7 @@ var errClosed = fmt.Errorf("credential: write to a closed Writer: %w", fs.ErrClo
 type Writer struct {
 	mu       sync.Mutex
 	scrubber *scrub.Scrubber
-	masked   *scrub.Writer
+	masked   io.WriteCloser
 	learn    func(Found) bool
 	finder   *Finder // nil once closed
 	known    map[string]bool
@@ -80,7 +80,12 @@ type Writer struct {
 // NewWriter returns a Writer to dst. It calls learn once for each value, before any text that holds the
 // value is passed on, and adds the value to scrubber if learn returns true. A nil learn takes all.
 func NewWriter(dst io.Writer, scrubber *scrub.Scrubber, learn func(Found) bool) *Writer {
-	w := &Writer{scrubber: scrubber, masked: scrubber.Writer(dst), learn: learn, known: map[string]bool{}}
+	return NewWriterTo(scrubber.Writer(dst), scrubber, learn)
+}
+
+// NewWriterTo is [NewWriter] for a destination that masks with scrubber by itself. Close closes it.
+func NewWriterTo(masked io.WriteCloser, scrubber *scrub.Scrubber, learn func(Found) bool) *Writer {
+	w := &Writer{scrubber: scrubber, masked: masked, learn: learn, known: map[string]bool{}}
 	w.finder = NewFinder(w.meet)
 	return w
 }

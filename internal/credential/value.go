@@ -19,7 +19,7 @@ type standard uint8
 const (
 	asRandom   standard = iota // drawn at random, as in a cookie of any name
 	asToken                    // that, or letters with several digits
-	asPassword                 // that, or letters with any digit or sign
+	asPassword                 // that, letters with any digit or sign, or a jumble of letters
 	asAnything                 // not a short word, as in an Authorization header
 )
 
@@ -99,7 +99,7 @@ func meets(text string, asked standard) bool {
 	case asked == asAnything:
 		ok = digitCount > 0 || letterCount > 0 && len(text) >= long
 	case asked == asPassword:
-		ok = letterCount > 0 && digitCount+signCount > 0 && !aboutPassword.MatchString(text)
+		ok = letterCount > 0 && digitCount+signCount > 0 && !aboutPassword.MatchString(text) || letterCount == len(text) && isJumble(text)
 	case asked == asToken:
 		ok = letterCount > 0 && digitCount >= 3 || digitCount > 0 && len(text) >= 12 && hasEvenCase(text)
 	}
@@ -133,9 +133,14 @@ func isNoPhrase(text string) bool {
 	return false
 }
 
+// isJumble reports whether letters are no words of any language, as those of a password's label are.
+func isJumble(letters string) bool {
+	return !isPronounceable(letters) && looksRandom(letters) && !strings.Contains(strings.ToLower(letters), "pass")
+}
+
 func isHarmless(text string) bool {
 	const longestLocation = 100
-	isBase64 := text[0] == '/' && hasEvenCase(text) // and no path
+	isBase64 := text[0] == '/' && hasEvenCase(text)  // and no path
 	tail := text[max(0, len(text)-len(".example")):] // a location ends in a suffix or a port
 	return slices.ContainsFunc(blankings, func(mark string) bool { return strings.Contains(text, mark) }) ||
 		ordinary.MatchString(text) && !isBase64 || len(text) <= longestLocation && strings.ContainsAny(tail, ".:") && location.MatchString(text)

@@ -11,9 +11,12 @@ import (
 // settingWords, after the telling word of a variable's name, say that it holds a setting about the
 // credential, as TOKEN_URL and PASSWORD_MIN_LENGTH do.
 var settingWords = strings.Fields(`file path dir directory folder url uri endpoint host port name names id arn ref type kind mode
-	length len size limit count min max ttl timeout expiry expires expiration lifetime age days seconds minutes header field param prefix
+	length len size limit count min max ttl timeout expiry expire expires expiration lifetime age days hours minutes seconds ms header field param prefix
 	pattern regex policy algorithm issuer audience scope scopes enabled disabled required provider backend store source
-	manager region version command cmd helper selector label user username email`)
+	manager region version command cmd helper selector label`)
+
+// ownerWords do the same only right after it: TOKEN_USER holds a name, and PASSWORD_ADMIN_USER a password.
+var ownerWords = strings.Fields("user username email")
 
 // OfVariable returns what to mask of an environment variable. That is its value if its name says, in
 // whole words, that it is a password, a secret, a token or a private key, and whatever the recogniser
@@ -44,8 +47,12 @@ func meaningOfVariable(name string) meaning {
 		return nothing
 	}
 	for end := len(words); end > 0 && !slices.Contains(settingWords, words[end-1]); end-- {
-		// Unlike the others, "pass" is a common word too, as in PASS_WITH_NO_TESTS.
-		if m := meaningOfLast(words[:end]); (m == token || m == password) && (words[end-1] != "pass" || end == len(words)) {
+		switch m := meaningOfLast(words[:end]); {
+		case m != token && m != password:
+		case end == len(words):
+			return m
+		case words[end-1] == "pass" || words[end-1] == "pw": // PASS_WITH_NO_TESTS, and Playwright's PW_…
+		case !slices.Contains(ownerWords, words[end]):
 			return m
 		}
 	}
@@ -64,14 +71,16 @@ func isPlain(value string) bool {
 	case len(value) < shortestValue:
 		return true
 	case strings.Trim(value, digits) == "":
-		return len(value) < shortest
+		return len(value) < shortest && (strings.Contains("01234567890", value) || strings.Count(value, "0") > len(value)/2)
 	case strings.Trim(value, letters) == "" && len(value) <= longestWord:
 		return (rest == strings.ToLower(rest) || value == strings.ToUpper(value)) && (isPronounceable(value) || !looksRandom(value))
 	case strings.HasPrefix(value, "--") && !strings.HasPrefix(value, "---") && !isRandom(value):
 		return true
 	}
-	return place.MatchString(value) && !strings.Contains(value, "\n")
+	isBase64 := tokenAlphabet.MatchString(value) && hasEvenCase(value) // which may start with a slash
+	return place.MatchString(value) && !strings.Contains(value, "\n") && !isBase64
 }
 
 // place matches a path, or a reference to where the value is kept.
-var place = regexp.MustCompile(`^(?:(?:~|\.\.?)[/\\]|/(?:[a-z][a-z0-9_.-]+|Users)(?:/|$)|[A-Za-z]:\\|op://|\$\{\w+\}$|[\w./-]+\.(?:json|txt|pem|key|p8|p12|ya?ml|env)$)`)
+var place = regexp.MustCompile(`^(?:(?:~|\.\.?)[/\\]|/(?:[a-z][a-z0-9_.-]+|Users)(?:/|$)|[A-Za-z]:\\|op://|\$\{\w+\}$|[\w./-]+\.(?:json|txt|pem|key|p8|p12|ya?ml|env)$|` +
+	`[a-z_.-]{2,}(?:/[a-z_.-]{2,})+$)`)

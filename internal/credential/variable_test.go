@@ -12,13 +12,13 @@ import (
 func TestAVariableIsTakenByItsName(t *testing.T) {
 	const value = "plum-otter-banjo"
 	for name := range strings.FieldsSeq(`PASSWORD E2E_PASSWORD db_pass PGPASSWORD MYSQL_PWD ADMIN_PASSWORD_2 PASSWORD_ADMIN GITHUB_TOKEN
-		npm_config__authToken SECRET_KEY_BASE AWS_SECRET_ACCESS_KEY SSH_PRIVATE_KEY STRIPE_API_KEY clientSecret GPG_PASSPHRASE`) {
+		npm_config__authToken SECRET_KEY_BASE AWS_SECRET_ACCESS_KEY SSH_PRIVATE_KEY STRIPE_API_KEY clientSecret GPG_PASSPHRASE ADMIN_PW PASSWORD_TEST_USER`) {
 		values, passedOver := credential.OfVariable(name, value)
 		assert.Equal(t, []string{value}, values, name)
 		assert.False(t, passedOver, name)
 	}
 	for name := range strings.FieldsSeq(`PWD OLDPWD AUTHOR KEYBOARD SECRETARY TOKENIZER_MODEL PASSAGE BYPASS PASS_WITH_NO_TESTS TOKEN_URL
-		PASSWORD_FILE SECRET_NAME AWS_ACCESS_KEY_ID PUBLIC_KEY CACHE_KEY SSH_AUTH_SOCK XDG_SESSION_TYPE`) {
+		PASSWORD_FILE SECRET_NAME AWS_ACCESS_KEY_ID PUBLIC_KEY CACHE_KEY SSH_AUTH_SOCK XDG_SESSION_TYPE PW_TEST_REPORTER TOKEN_USER TOKEN_EXPIRE_MS`) {
 		values, passedOver := credential.OfVariable(name, value)
 		assert.Empty(t, values, name)
 		assert.False(t, passedOver, name)
@@ -26,7 +26,7 @@ func TestAVariableIsTakenByItsName(t *testing.T) {
 }
 
 func TestAPlainValueIsPassedOver(t *testing.T) {
-	for _, value := range []string{"postgres", "Password", "admin", "1234", "/run/secrets/db", "./db.txt", `C:\keys\db`, "--no-password", "${OTHER}"} {
+	for _, value := range []string{"postgres", "Password", "admin", "1234", "123456", "900000", "keys/id_rsa", "/run/secrets/db", "./db.txt", `C:\keys\db`, "--no-password", "${OTHER}"} {
 		values, passedOver := credential.OfVariable("DB_PASSWORD", value)
 		assert.Empty(t, values, value)
 		assert.True(t, passedOver, value)
@@ -38,7 +38,7 @@ func TestAPlainValueIsPassedOver(t *testing.T) {
 		assert.Empty(t, values, value)
 		assert.False(t, passedOver, value)
 	}
-	for _, value := range []string{"hunter2", "correct horse battery", "qZxKpWmB", "xkqzvbtw", "/k3Jx9/QmZ27vLp0Ws", "73019462"} {
+	for _, value := range []string{"hunter2", "correct horse battery", "qZxKpWmB", "xkqzvbtw", "/k3Jx9/QmZ27vLp0Ws", "/k3x9/QmZ27vLp0WsKdR", "73019462", "839201"} {
 		values, _ := credential.OfVariable("DB_PASSWORD", value)
 		assert.Equal(t, []string{value}, values)
 	}

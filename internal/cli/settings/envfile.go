@@ -141,15 +141,13 @@ func (p *envParser) cutAssignment(text string) (v Variable, rest string, err err
 func (p *envParser) cutBare(name, text string) (value, rest string, err error) {
 	value, rest, _ = strings.Cut(text, "\n")
 	if at := comment.FindStringIndex(value); at != nil {
-		// "DB_PASSWORD=x # local" plainly has a comment, and "DB_PASSWORD=plum #42" may not.
-		remark := value[at[1]:]
-		if p.isSecret(name) || namesCredential(name) && remark != "" && strings.TrimLeft(remark, blanks) == remark {
+		if p.isSecret(name) && !p.isRemark(name, value[:at[0]], value[at[1]:]) {
 			return "", "", errComment
 		}
 		value = value[:at[0]]
 	}
 	value = strings.Trim(value, blanks)
-	if strings.IndexAny(value, "“‘„") == 0 && (p.isSecret(name) || namesCredential(name)) {
+	if strings.IndexAny(value, "“‘„") == 0 && p.isSecret(name) {
 		return "", "", errors.New("the value starts with a curly quote: put it in straight quotes")
 	}
 	value, err = p.expand(name, value, false)
@@ -187,7 +185,7 @@ func (p *envParser) expand(name, value string, quoted bool) (_ string, err error
 	}
 	value = special.ReplaceAllStringFunc(value, func(text string) string {
 		match := special.FindStringSubmatch(text)
-		other, isSet := p.lookup(match[1])
+		other := p.lookup(match[1])
 		switch isEscape := text[0] == '\\'; {
 		case isEscape && quoted:
 			return unescape.Replace(text)
@@ -195,8 +193,6 @@ func (p *envParser) expand(name, value string, quoted bool) (_ string, err error
 		case p.isSecret(name):
 			err = errReference
 		case match[2] != "": // only ${NAME} expands
-		case !isSet && namesCredential(name):
-			err = errors.New("${…} names a variable that is not set: set it, or put the value in single quotes if it is meant as it stands")
 		case p.expanded+len(other) > maxEnvFile:
 			err = errTooLarge
 		default:
@@ -208,22 +204,28 @@ func (p *envParser) expand(name, value string, quoted bool) (_ string, err error
 	return value, err
 }
 
-func (p *envParser) lookup(name string) (string, bool) {
+func (p *envParser) lookup(name string) string {
 	if value, isSet := os.LookupEnv(name); isSet {
-		return value, true
+		return value
 	}
-	value, isSet := p.values[name]
-	return value, isSet
+	return p.values[name]
 }
 
+// isSecret reports whether the variable is latchkey's own secret, was declared one, or is named like one.
 func (p *envParser) isSecret(name string) bool {
+	masked, _ := credential.OfVariable(name, "any-value-1")
+	return len(masked) > 0 || p.isDeclared(name)
+}
+
+func (p *envParser) isDeclared(name string) bool {
 	return isOwnCredential(name) || slices.Contains(p.secrets, name)
 }
 
-// namesCredential reports whether a variable of this name would be masked, if its value were not plain.
-func namesCredential(name string) bool {
-	values, _ := credential.OfVariable(name, "any-value-1")
-	return len(values) > 0
+// isRemark reports whether a comment follows a value that is no secret whatever its name, as in
+// "DB_PASSWORD=postgres # local" or "API_TOKEN= # fill this in".
+func (p *envParser) isRemark(name, value, comment string) bool {
+	masked, _ := credential.OfVariable(name, strings.Trim(value, blanks))
+	return len(masked) == 0 && !p.isDeclared(name) && strings.TrimLeft(comment, blanks) != comment
 }
 
 // Line returns the assignment in a form that both [ReadEnvFiles] and a POSIX shell read.

@@ -55,7 +55,7 @@ func TestAnOrdinaryValueMayHaveACommentAndReferences(t *testing.T) {
 		`V="${RAW}"`:                 `\n${BASE}`,
 		`V=“Shop”`:                   `“Shop”`,
 		`DB_PASSWORD=otter # local`:  `otter`,
-		`DB_PASSWORD=${BASE}`:        `http://localhost`,
+		`API_TOKEN= # fill this in`:  ``,
 	} {
 		got, err := read(t, "BASE=http://localhost\nOUTER=overridden\nRAW='\\n${BASE}'\n"+line)
 		require.NoError(t, err, line)
@@ -118,7 +118,8 @@ func TestWhatIsUnclearIsRefusedWithoutBeingQuoted(t *testing.T) {
 		`IMAP_PASSWORD=otter # 42`:          "line 3: IMAP_PASSWORD: the # may start a comment",
 		`LATCHKEY_SECRET_B=${FIRST}`:        "line 3: LATCHKEY_SECRET_B: ${…} is not expanded",
 		`DB_PASSWORD=otter #42`:             "line 3: DB_PASSWORD: the # may start a comment",
-		`DB_PASSWORD=otter${x}`:             "line 3: DB_PASSWORD: ${…} names a variable that is not set",
+		`DB_PASSWORD=otter${x}`:             "line 3: DB_PASSWORD: ${…} is not expanded",
+		`API_TOKEN=otter-42 # 7`:            "line 3: API_TOKEN: the # may start a comment",
 		`A="otter`:                          "line 3: A: the quote is never closed",
 		`A="otter\`:                         "line 3: A: the quote is never closed",
 		`A='otter's'`:                       "line 3: A: text follows the closing quote",

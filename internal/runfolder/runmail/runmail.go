@@ -19,6 +19,8 @@ import (
 const (
 	defaultWait = 30 * time.Second // that of an [inbox.Query]
 	maxListed   = 20               // mails for each address
+
+	fileClockLag = 20 * time.Millisecond // a file's time comes from a clock that ticks this seldom
 )
 
 // A Moment is where the mail stood at some time. The time serves when there is no mark, or when that
@@ -165,6 +167,12 @@ func (r Reader) latest(ctx context.Context, q inbox.Query) (*inbox.Message, erro
 			return msg, err
 		}
 	}
+	// Since counts in whole seconds, and Mailpit and a folder tell a mail's time more exactly.
+	match := q.Match
+	q.Match = func(msg *inbox.Message) bool {
+		isOlder := msg.Received.Nanosecond() != 0 && msg.Received.Before(from.Time.Add(-fileClockLag))
+		return !isOlder && (match == nil || match(msg))
+	}
 	// Rounded up, so that it reaches back to the moment from a call that starts a little later.
 	q.Since = max(time.Since(from.Time), 0).Truncate(time.Millisecond) + 2*time.Millisecond
 	return r.Mailbox.Latest(ctx, q)
@@ -235,6 +243,8 @@ func (e *NoMailError) Unwrap() error { return e.NoMessageError }
 
 func (e *NoMailError) Error() string {
 	switch {
+	case e.HandedOut && len(e.NearMisses) == 0: // the inbox would say that nothing came close
+		return fmt.Sprintf("No new mail came in %v. The newest %s that matches was already handed out, and none is given twice.", e.Waited, e.Part)
 	case e.HandedOut:
 		return fmt.Sprintf("%v\nThe newest %s that matches was already handed out, and none is given twice.", e.NoMessageError, e.Part)
 	case e.Part != Whole:

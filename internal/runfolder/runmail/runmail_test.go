@@ -120,6 +120,23 @@ func TestTheStartTimeServesForAnotherMailbox(t *testing.T) {
 	assert.Equal(t, "222207", next(t, r, runmail.Code))
 }
 
+func TestWithoutAMarkAFolderHidesMailFromEarlierInTheSameSecond(t *testing.T) {
+	dir, second := t.TempDir(), time.Now().Add(-time.Minute).Truncate(time.Second)
+	save := func(code string, after time.Duration) {
+		path := filepath.Join(dir, code+".eml")
+		require.NoError(t, os.WriteFile(path, []byte("To: ana@example.com\nSubject: Sign in\n\nYour verification code is "+code+".\n"), 0o600))
+		require.NoError(t, os.Chtimes(path, time.Time{}, second.Add(after)))
+	}
+	mailbox, err := inbox.Dir(dir)
+	require.NoError(t, err)
+	defer mailbox.Close()
+	r := runmail.Reader{Mailbox: mailbox, From: runmail.Moment{Time: second.Add(500 * time.Millisecond)}}
+	save("111207", 200*time.Millisecond)
+	assert.Empty(t, next(t, r, runmail.Code))
+	save("222207", 700*time.Millisecond)
+	assert.Equal(t, "222207", next(t, r, runmail.Code))
+}
+
 func TestTwoReadersOfAFolderShareWhatWasHandedOut(t *testing.T) {
 	dir := t.TempDir()
 	open := func() *inbox.Inbox {

@@ -16,8 +16,8 @@ import (
 const (
 	droppedNote = "An image was left out, since it could show a secret. Use a snapshot of the page."
 	showsQRCode = "the page shows the QR code of a 2FA key"
-	// setUpReach is how much of each end of a long page is searched for words about an authenticator. A
-	// dialog that sets one up stands at an end.
+	// setUpReach is how much of each end of a long page is searched for the set-up of a second factor. A
+	// dialog for that stands at an end.
 	setUpReach = 32 << 10
 )
 

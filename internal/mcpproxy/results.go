@@ -21,7 +21,7 @@ func (p *proxy) showResult(ctx context.Context, c *call, reply, result *value) e
 	r, hadNotes := c.browser.read(text), len(c.notes)
 	r.page.PageText = cmp.Or(r.page.PageText, withoutWebMCP(p.files.snapshotOf(c, r)))
 	// A snapshot may run the codes of a list together. The page itself knows where each ends.
-	if isKnown(c.browser) && credential.FindRecoveryCodes(r.page.PageText) != nil {
+	if isKnown(c.browser) && credential.FindRecoveryCodes(ends(r.page.PageText, setUpReach)) != nil {
 		p.checkPage(ctx, c)
 	}
 	if strings.Contains(c.tool(), "storage_") {

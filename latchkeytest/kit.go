@@ -76,6 +76,7 @@ func New(t testing.TB) *Kit {
 }
 
 func deadlineOf(t testing.TB) (deadline time.Time) {
+	t.Helper()
 	switch t := t.(type) {
 	case *Kit:
 		deadline = t.deadline

@@ -27,6 +27,7 @@ type app struct {
 }
 
 func startApp(t testing.TB, smtpAddr string) *app {
+	t.Helper()
 	return &app{t: t, smtpAddr: smtpAddr, link: linkOf("710452")}
 }
 

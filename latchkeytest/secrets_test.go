@@ -77,7 +77,7 @@ func TestTheRunIsToldWhatIsHandedOut(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	run, err := runfolder.Begin(nil, time.Now(), "")
 	require.NoError(t, err)
-	defer run.End()
+	defer run.Discard()
 	t.Setenv(runfolder.Variable, run.Path())
 
 	handOutEverything(latchkeytest.New(t))

@@ -33,7 +33,7 @@ func (r release) testExample(t *testing.T) {
 		all += text
 	}
 	for _, masked := range []string{"password=••••", "session=••••"} {
-		assert.True(t, strings.Contains(all, masked), "the trace should hold %s", masked)
+		assert.Positive(t, strings.Count(all, masked), "the trace should hold %s", masked)
 	}
 	p.must(t, "latchkey scrub --check test-results playwright-report")
 }

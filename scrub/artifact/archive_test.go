@@ -147,7 +147,7 @@ func TestWhatCannotBeReadIsNamedAndKept(t *testing.T) {
 		"c.webm: video or sound",
 		"d.db: binary data that holds a secret",
 		"e.zst: compressed or encrypted in an unsupported format",
-		"f.bin: compressed or encrypted in an unsupported format",
+		"f.bin: binary data",
 		"g.zip: damaged archive",
 		"h.gz: damaged archive",
 		"i.zip > locked: encrypted",

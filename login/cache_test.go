@@ -36,7 +36,7 @@ func TestAFileOfVersion1Opens(t *testing.T) {
 
 	state, err := cache.Get(t.Context(), "Admin of shop.example", steps)
 	require.NoError(t, err)
-	assert.Equal(t, []byte(wholeState), state.Reveal())
+	assert.Equal(t, wholeState, string(state.Reveal())) //nolint:testifylint // byte for byte
 	assert.Zero(t, site.signIns.Load())
 	saved, err := cache.List()
 	require.NoError(t, err)

@@ -61,7 +61,7 @@ func set(t *testing.T, jar http.CookieJar, address, field string) {
 }
 
 func TestAStateComesBackAsItWasWritten(t *testing.T) {
-	assert.Equal(t, []byte(wholeState), parse(t, "\ufeff"+wholeState+"\r\n").Reveal())
+	assert.Equal(t, wholeState, string(parse(t, "\ufeff"+wholeState+"\r\n").Reveal())) //nolint:testifylint // byte for byte
 	assert.JSONEq(t, `{"cookies": [], "origins": []}`, string(new(login.State).Reveal()))
 }
 

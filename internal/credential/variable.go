@@ -71,7 +71,8 @@ func isPlain(value string) bool {
 	case len(value) < shortestValue:
 		return true
 	case strings.Trim(value, digits) == "":
-		return len(value) < shortest && (strings.Contains("01234567890", value) || strings.Count(value, "0") > len(value)/2)
+		isCounting, isRound := strings.HasPrefix(digits[1:], value), strings.Count(value, "0") > len(value)/2
+		return len(value) < shortest && (isCounting || isRound)
 	case strings.Trim(value, letters) == "" && len(value) <= longestWord:
 		return (rest == strings.ToLower(rest) || value == strings.ToUpper(value)) && (isPronounceable(value) || !looksRandom(value))
 	case strings.HasPrefix(value, "--") && !strings.HasPrefix(value, "---") && !isRandom(value):

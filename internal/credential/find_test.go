@@ -112,6 +112,7 @@ var harmless = []string{
 	"Bad activity token: android.os.BinderProxy@2bd79ce, closed sessionid: 0x14ede63a5a70002",
 	"Cookie: test_cookie=CheckForPermission; Last-Access=12-May-2031; session=00000000-0000-0000-0000-000000000000",
 	"token: XOAuth2Token; auth?: XOAuth2Options, password: Pbkdf2Hash; const secret = toBase64Url",
+	`{"token":"xsrfToken","secret":"jwtSigningKey","password":"https://shop.example/forgot2"} Cookie: session=checkbox`,
 	"TOTP and passkeys: the key is base64url-encoded\n",
 	"commit VALUE\n    Refresh the token before the session ends",
 	"sk-learn-compatible-estimators npm_config_user_agent_string hf_hub_download_with_retries ASIAPACIFICREGIONONE",
@@ -302,6 +303,8 @@ func TestValuesThatOnlyTheirPlaceGivesAway(t *testing.T) {
 	const uuid = "0b9f6c1e-5d2a-4c7b-9e31-7a40c8d2f615"
 	assert.Equal(t, []string{uuid}, credential.Values("sid="+uuid+"; Path=/; HttpOnly"))
 	assert.Equal(t, []string{"xkqwpzmvbtrh"}, credential.Values("user=ada&password=xkqwpzmvbtrh&remember=on"))
+	assert.Equal(t, []string{"MxkfKMQveLwb"}, credential.Values("Cookie: sid=MxkfKMQveLwb"))
+	assert.Equal(t, []string{"D1lUSn:/YO9"}, credential.Values(`{"password":"D1lUSn:/YO9"}`))
 }
 
 func TestAFinderFindsWhatFindDoes(t *testing.T) {

@@ -18,8 +18,8 @@ type standard uint8
 
 const (
 	asRandom   standard = iota // drawn at random, as in a cookie of any name
-	asToken                    // that, or letters with several digits
-	asPassword                 // that, letters with any digit or sign, or a jumble of letters
+	asToken                    // that, a jumble of letters, or letters with several digits
+	asPassword                 // that, or letters with any digit or sign
 	asAnything                 // not a short word, as in an Authorization header
 )
 
@@ -56,8 +56,10 @@ func (s *scanner) take(kind Kind, v value, asked standard) int {
 	if err != nil {
 		decoded = v.text
 	}
+	// A password may have any signs in it.
+	hasFields := isRecord(decoded) && (asked != asPassword || strings.Contains(decoded, "://") || strings.Contains(decoded, `":`))
 	switch {
-	case isRecord(decoded) && kind.IsSession():
+	case hasFields && kind.IsSession():
 		// A record may hold a token beside a message or the last page's address. Long parts of a secret
 		// are masked too, and a trace whose addresses are masked is of no use.
 		for _, part := range field.FindAllString(address.ReplaceAllString(decoded, " "), -1) {
@@ -65,7 +67,7 @@ func (s *scanner) take(kind Kind, v value, asked standard) int {
 				s.keep(kind, value{text: part, start: v.start, end: v.end})
 			}
 		}
-	case !isRecord(decoded) && meets(decoded, asked):
+	case !hasFields && meets(decoded, asked):
 		if s.keep(kind, v); decoded != v.text {
 			v.text = decoded
 			s.keep(kind, v)
@@ -96,10 +98,12 @@ func meets(text string, asked standard) bool {
 	var ok bool
 	switch {
 	case blankCount > 0:
+	case asked != asRandom && letterCount == len(text) && isJumble(text):
+		ok = true
 	case asked == asAnything:
 		ok = digitCount > 0 || letterCount > 0 && len(text) >= long
 	case asked == asPassword:
-		ok = letterCount > 0 && digitCount+signCount > 0 && !aboutPassword.MatchString(text) || letterCount == len(text) && isJumble(text)
+		ok = letterCount > 0 && digitCount+signCount > 0 && !aboutPassword.MatchString(text)
 	case asked == asToken:
 		ok = letterCount > 0 && digitCount >= 3 || digitCount > 0 && len(text) >= 12 && hasEvenCase(text)
 	}
@@ -131,11 +135,6 @@ func isNoPhrase(text string) bool {
 		}
 	}
 	return false
-}
-
-// isJumble reports whether letters are no words of any language, as those of a password's label are.
-func isJumble(letters string) bool {
-	return !isPronounceable(letters) && looksRandom(letters) && !strings.Contains(strings.ToLower(letters), "pass")
 }
 
 func isHarmless(text string) bool {

@@ -31,7 +31,7 @@ func OfVariable(name, value string) (values []string, passedOver bool) {
 	case isPlain(bare):
 		passedOver = m == password
 	default:
-		values = []string{bare}
+		values = slices.Compact([]string{bare, strings.TrimSpace(value)}) // a quote or a bracket at its end may be part of it
 	}
 	for _, inner := range Values(value) {
 		if !slices.Contains(values, inner) {
@@ -74,7 +74,7 @@ func isPlain(value string) bool {
 		isCounting, isRound := strings.HasPrefix(digits[1:], value), strings.Count(value, "0") > len(value)/2
 		return len(value) < shortest && (isCounting || isRound)
 	case strings.Trim(value, letters) == "" && len(value) <= longestWord:
-		return (rest == strings.ToLower(rest) || value == strings.ToUpper(value)) && (isPronounceable(value) || !looksRandom(value))
+		return countOddities(value) <= 1 && (rest == strings.ToLower(rest) || value == strings.ToUpper(value))
 	case strings.HasPrefix(value, "--") && !strings.HasPrefix(value, "---") && !isRandom(value):
 		return true
 	}

@@ -26,7 +26,7 @@ func TestAVariableIsTakenByItsName(t *testing.T) {
 }
 
 func TestAPlainValueIsPassedOver(t *testing.T) {
-	for _, value := range []string{"postgres", "Password", "admin", "1234", "123456", "900000", "keys/id_rsa", "/run/secrets/db", "./db.txt", `C:\keys\db`, "--no-password", "${OTHER}"} {
+	for _, value := range []string{"postgres", "Password", "keycloak", "rabbitmq", "mongodb", "postgresql", "mypassword", "development", "kubernetes", "supersecret", "admin", "1234", "123456", "900000", "keys/id_rsa", "/run/secrets/db", "./db.txt", `C:\keys\db`, "--no-password", "${OTHER}"} {
 		values, passedOver := credential.OfVariable("DB_PASSWORD", value)
 		assert.Empty(t, values, value)
 		assert.True(t, passedOver, value)
@@ -38,10 +38,15 @@ func TestAPlainValueIsPassedOver(t *testing.T) {
 		assert.Empty(t, values, value)
 		assert.False(t, passedOver, value)
 	}
-	for _, value := range []string{"hunter2", "correct horse battery", "qZxKpWmB", "xkqzvbtw", "/k3Jx9/QmZ27vLp0Ws", "/k3x9/QmZ27vLp0WsKdR", "73019462", "839201"} {
+	for _, value := range []string{"hunter2", "correct horse battery", "qZxKpWmB", "xkqzvbtw", "apzykxfkaejf", "/k3Jx9/QmZ27vLp0Ws", "/k3x9/QmZ27vLp0WsKdR", "73019462", "839201"} {
 		values, _ := credential.OfVariable("DB_PASSWORD", value)
 		assert.Equal(t, []string{value}, values)
 	}
+}
+
+func TestABracketAtTheEndOfAPasswordIsTakenToo(t *testing.T) {
+	values, _ := credential.OfVariable("DB_PASSWORD", "r}uM5yM<")
+	assert.Contains(t, values, "r}uM5yM<")
 }
 
 func TestAPasswordInsideAVariableIsTaken(t *testing.T) {

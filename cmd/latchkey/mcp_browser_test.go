@@ -7,6 +7,8 @@ import (
 	"html"
 	"image/png"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -403,4 +405,19 @@ func TestRecoveryCodesAreToldApartAsThePageLaysThemOut(t *testing.T) {
 		}
 		m.assertHidden("QK4M", "1VR5", "N3XC", "m4x8c3zb", "r8g6k", "j1z2q")
 	})
+}
+
+func TestTheTokenBehindAClickTrackerIsMasked(t *testing.T) {
+	const token = "9f86d081884c7d659a2feaa0"
+	site := servePages(t, map[string]string{"/reset": "<h1>Choose a password</h1>"})
+	tracker := httptest.NewServer(http.RedirectHandler(site+"/reset?token="+token, http.StatusFound))
+	defer tracker.Close()
+	mailServer := inboxtest.New(t)
+	m := playwright.start(t, mailboxEnv(t, mailServer), "--site", site)
+
+	require.NoError(t, mailServer.Deliver(inboxtest.Mail{
+		Subject: "Reset your password", HTML: `<a href="` + tracker.URL + `/ls/click?upn=u001.Zk3v9Q2m7xWpaB4cD5">Reset your password</a>`,
+	}))
+	assert.Contains(t, m.open(m.readMail().Link), site+"/reset?token=••••")
+	m.assertHidden(token, "Zk3v9Q2m7xWp")
 }

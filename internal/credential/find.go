@@ -71,8 +71,8 @@ type scanner struct {
 // scan reads the text that is new. It returns the offset from which the text may be the start of a
 // credential that is not complete yet.
 func (s *scanner) scan() (settled int) {
-	for {
-		at, t := nextTrigger(s.text, s.next, s.isWhole)
+	for index := triggers(); ; {
+		at, t := index.next(s.text, s.next, s.isWhole)
 		if s.next = at; t == nil {
 			return min(s.followList(len(s.text)), s.followPage(len(s.text)))
 		}

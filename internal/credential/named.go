@@ -11,7 +11,10 @@ import (
 func (s *scanner) readNamed(at int) int {
 	const longest = 80
 	end := at
-	for end-at < longest && nameChars.has(s.byteAt(end)) {
+	for _, c := range s.text[at:min(s.limit, at+longest)] {
+		if !nameChars[c] {
+			break
+		}
 		end++
 	}
 	if !afterNames.has(s.byteAt(end)) {

@@ -19,7 +19,7 @@ const (
 )
 
 // A charSet is a set of ASCII characters.
-type charSet [utf8.RuneSelf]bool
+type charSet [256]bool
 
 func setOf(members string) *charSet {
 	var set charSet
@@ -29,7 +29,7 @@ func setOf(members string) *charSet {
 	return &set
 }
 
-func (set *charSet) has(r rune) bool { return uint32(r) < utf8.RuneSelf && set[r] }
+func (set *charSet) has(r rune) bool { return uint32(r) < uint32(len(set)) && set[r] }
 
 var (
 	blanks      = setOf(" \t")

@@ -70,7 +70,7 @@ func (l wordList) last(text string) int { return slices.Max(append(l.in(text), -
 // a short word such as "otp" could be chance.
 func namesAuthenticator(page string) (maybe, surely bool) {
 	text := []byte(page)
-	for at, t := nextTrigger(text, 0, true); t != nil; at, t = nextTrigger(text, at+1, true) {
+	for at, t := triggers().next(text, 0, true); t != nil; at, t = triggers().next(text, at+1, true) {
 		if t.rule == nearSetupKey || t.rule == keyURI {
 			if maybe = true; t.rule == nearSetupKey && len(t.word) >= len("2-step") {
 				return true, true

@@ -11,11 +11,32 @@ import (
 type trigger struct {
 	word string
 	rule rule
+
+	// The word's first eight bytes, and the bits of them that count, to compare them in one step.
+	head, mask uint64
+}
+
+func newTrigger(word string, r rule) trigger {
+	t := trigger{word: word, rule: r}
+	for i, c := range []byte(word[:min(len(word), 8)]) {
+		counts := byte(0xff)
+		if r < urlPassword && isLetter(c) {
+			counts &^= 'a' - 'A'
+		}
+		t.head, t.mask = t.head|uint64(c&counts)<<(8*i), t.mask|uint64(counts)<<(8*i)
+	}
+	return t
 }
 
 // startsAt reports whether text and the trigger agree as far as both go.
 func (t *trigger) startsAt(text []byte) bool {
-	for i := range min(len(text), len(t.word)) {
+	compared := 0
+	if len(text) >= 8 {
+		if compared = 8; binary.LittleEndian.Uint64(text)&t.mask != t.head {
+			return false
+		}
+	}
+	for i := compared; i < min(len(text), len(t.word)); i++ {
 		if c := text[i]; c != t.word[i] && (t.rule >= urlPassword || lowerCase(c) != t.word[i]) {
 			return false
 		}
@@ -49,7 +70,7 @@ var triggers = sync.OnceValue(func() *triggerIndex {
 	index := new(triggerIndex)
 	for rule, words := range triggerWords {
 		for _, word := range words {
-			index.add(trigger{word, rule})
+			index.add(newTrigger(word, rule))
 		}
 	}
 	return index
@@ -71,10 +92,9 @@ func (index *triggerIndex) add(t trigger) {
 	}
 }
 
-// nextTrigger returns the first trigger at or after from, and where it starts. If there is none, the
+// next returns the first trigger at or after from, and where it starts. If there is none, the
 // offset is where to go on when the text has grown.
-func nextTrigger(text []byte, from int, isWhole bool) (int, *trigger) {
-	index := triggers()
+func (index *triggerIndex) next(text []byte, from int, isWhole bool) (int, *trigger) {
 	for at := from; ; at += 2 {
 		if at = index.skip(text, at); at+hashed > len(text) {
 			return max(from, at-1), nil

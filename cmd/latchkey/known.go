@@ -33,16 +33,14 @@ func (c credentialSet) add(kind runfolder.Kind, values ...string) (added []strin
 
 func (c credentialSet) values(kind runfolder.Kind) []string { return slices.Sorted(maps.Keys(c[kind])) }
 
-// maskIn makes the store's scrubber mask the credentials, without giving them a placeholder.
-func (c credentialSet) maskIn(store *secret.Store, kinds ...runfolder.Kind) {
-	for _, kind := range kinds {
-		if kind != runfolder.Key {
-			store.Scrubber().Add(c.values(kind)...)
-			continue
-		}
-		for key := range c[kind] {
-			_ = store.Clone().SetTOTP("KEY", key) // a clone shares the scrubber, which masks even a key that is refused
-		}
+// maskIn makes the store's scrubber mask credentials, without giving them a placeholder.
+func maskIn(store *secret.Store, kind runfolder.Kind, values []string) {
+	if kind != runfolder.Key {
+		store.Scrubber().Add(values...)
+		return
+	}
+	for _, key := range values {
+		_ = store.Clone().SetTOTP("KEY", key) // a clone shares the scrubber, which masks even a key that is refused
 	}
 }
 
@@ -52,24 +50,19 @@ func (s *session) mask(credentials ...string) { s.learn(runfolder.Secret, creden
 func (s *session) learn(kind runfolder.Kind, values []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pending.add(kind, s.known.add(kind, values...)...)
+	maskIn(s.store, kind, s.known.add(kind, values...))
 }
 
-// scrubber returns the store's scrubber, once it masks all that the session knows.
-func (s *session) scrubber() *scrub.Scrubber {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.pending.maskIn(s.store, slices.Collect(maps.Keys(s.pending))...)
-	clear(s.pending)
-	return s.store.Scrubber()
-}
+// scrubber masks all that the session knows.
+func (s *session) scrubber() *scrub.Scrubber { return s.store.Scrubber() }
 
 // ownScrubber returns a new scrubber, for all that the session knows but what was only recognised.
 func (s *session) ownScrubber() *scrub.Scrubber {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	store := secret.NewStore()
-	s.known.maskIn(store, runfolder.Secret, runfolder.Key)
+	maskIn(store, runfolder.Secret, s.known.values(runfolder.Secret))
+	maskIn(store, runfolder.Key, s.known.values(runfolder.Key))
 	return store.Scrubber()
 }
 
@@ -115,7 +108,7 @@ var plainName = regexp.MustCompile(`^[A-Z]+(_[A-Z0-9]+)*$`)
 // load loads the secrets, and masks the variables that --secret or their own names call credentials. It
 // reports whether any secret was given on purpose: CI sets tokens of its own, which prove nothing.
 func (f secretFlags) load(s *session) (given bool, err error) {
-	if err := s.load(); err != nil {
+	if _, err := s.secrets(); err != nil {
 		return false, err
 	}
 	for i, name := range f.Secret {

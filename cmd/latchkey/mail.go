@@ -35,7 +35,7 @@ Example:
 
 // withInbox calls use on the mailbox that the environment names, and shows what is going on meanwhile.
 func withInbox[T any](s *session, activity string, use func(runmail.Reader) (T, error)) (result T, err error) {
-	if err := s.load(); err != nil { // to mask the secrets
+	if _, err := s.secrets(); err != nil { // to mask the secrets
 		return result, err
 	}
 	mailbox, err := inbox.FromEnv()
@@ -164,7 +164,7 @@ Example:
 }
 
 func (c *mailParseCommand) Run(s *session) error {
-	if err := s.load(); err != nil { // to mask the secrets
+	if _, err := s.secrets(); err != nil { // to mask the secrets
 		return err
 	}
 	msg, err := readFile(c.File, inbox.Parse)

@@ -27,15 +27,14 @@ type session struct {
 	callerIsGone func() bool
 	store        *secret.Store // empty until the secrets are loaded
 
-	mu      sync.Mutex
-	known   credentialSet // all that must be masked
-	pending credentialSet // what the store's scrubber has yet to be told; many commands never need it
+	mu    sync.Mutex
+	known credentialSet // all that must be masked
 }
 
 func newSession() *session {
 	s := &session{
 		variables: settings.Environment(), callerIsGone: watchCaller(),
-		store: secret.NewStore(), known: credentialSet{}, pending: credentialSet{},
+		store: secret.NewStore(), known: credentialSet{},
 	}
 	s.mask(settings.CredentialsIn(s.variables)...)
 	return s
@@ -87,23 +86,17 @@ func (s *session) say(message string) {
 }
 
 // secrets loads the vault's secrets and the environment's into a store that is made with opts. Its
-// scrubber masks the mailbox's credentials and the vault's key too. A command calls it once.
+// scrubber masks the mailbox's credentials and the vault's key too. A command calls it once, before it
+// starts any goroutine.
 func (s *session) secrets(opts ...secret.Option) (*secret.Store, error) {
-	err := s.load(opts...)
-	s.scrubber()
-	return s.store, err
-}
-
-// load fills s.store. A command calls it once, before it starts any goroutine.
-func (s *session) load(opts ...secret.Option) error {
 	store, err := s.vaultSecrets(opts...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	err = settings.LoadSecrets(store)
 
 	s.store = store
-	s.pending.add(runfolder.Secret, s.known.values(runfolder.Secret)...)
+	maskIn(store, runfolder.Secret, s.known.values(runfolder.Secret))
 	for _, info := range store.List() {
 		value, _ := settings.Reveal(store, info.Name)
 		if info.Kind == secret.KindTOTP {
@@ -112,7 +105,7 @@ func (s *session) load(opts ...secret.Option) error {
 			s.mask(value)
 		}
 	}
-	return err
+	return store, err
 }
 
 // vaultSecrets returns the secrets of --vault alone, or an empty store without that flag.

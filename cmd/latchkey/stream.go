@@ -16,7 +16,6 @@ const streamBuffer = 256 << 10
 
 // A maskedStream masks all that its session and its run know, and what it recognises itself.
 type maskedStream struct {
-	session *session
 	journal *runfolder.Journal
 	masked  io.WriteCloser
 	err     error // from telling the run what was recognised
@@ -24,7 +23,7 @@ type maskedStream struct {
 
 // maskedStream returns a stream to dst. Close it to have the last bytes written.
 func (s *session) maskedStream(dst io.Writer, recognise bool) *maskedStream {
-	m := &maskedStream{session: s, journal: s.folder.Follow(s.learn)}
+	m := &maskedStream{journal: s.folder.Follow(s.learn)}
 	if !recognise {
 		m.masked = newMasker(dst, s.ownScrubber())
 		return m
@@ -44,7 +43,6 @@ func (m *maskedStream) Write(p []byte) (int, error) {
 	if err := m.journal.CatchUp(); err != nil {
 		return 0, err
 	}
-	m.session.scrubber()
 	return m.masked.Write(p)
 }
 

@@ -133,7 +133,7 @@ func (c *totpCommand) key(s *session) (*totp.Key, error) {
 	case c.Name == "-":
 		return pipedKey(s)
 	}
-	if err := s.load(); err != nil {
+	if _, err := s.secrets(); err != nil {
 		return nil, err
 	}
 	return storedKey(s.store, c.Name)

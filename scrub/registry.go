@@ -29,6 +29,7 @@ type registry struct {
 
 	// These are atomic so that a child can tell without a lock that it has nothing to catch up on.
 	count     atomic.Int64 // the length of given
+	compiled  atomic.Int64 // how many of those are in the sets
 	inherited atomic.Int64 // how many of the parent's given secrets are here too
 }
 
@@ -50,12 +51,25 @@ func (r *registry) add(secrets []string) {
 	}
 }
 
-// catchUp takes the secrets that the ancestors were given since the last call.
+// catchUp puts the secrets that came since the last call in the sets. That takes long, and so is left
+// until something is to be masked.
 func (r *registry) catchUp() {
+	if r.inherit(); r.compiled.Load() == r.count.Load() {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+
+	r.compile(r.given[r.compiled.Load():], r.all, r.weak)
+	r.compiled.Store(int64(len(r.given)))
+}
+
+// inherit takes the secrets that the ancestors were given since the last call.
+func (r *registry) inherit() {
 	if r.parent == nil {
 		return
 	}
-	if r.parent.catchUp(); r.inherited.Load() == r.parent.count.Load() {
+	if r.parent.inherit(); r.inherited.Load() == r.parent.count.Load() {
 		return
 	}
 	r.mu.Lock()
@@ -71,13 +85,11 @@ func (r *registry) catchUp() {
 
 // keep adds to the given secrets. It needs the lock.
 func (r *registry) keep(secrets []string) {
-	known := len(r.given)
 	for _, secret := range secrets {
 		if !r.isGiven[secret] {
 			r.given, r.isGiven[secret] = append(r.given, secret), true
 		}
 	}
-	r.compile(r.given[known:], r.all, r.weak)
 	r.count.Store(int64(len(r.given)))
 }
 

@@ -14,7 +14,7 @@ import (
 func BenchmarkScrubAddPassword(b *testing.B) {
 	s := newScrubSource(3)
 	for b.Loop() {
-		scrub.New([]string{s.from(scrubAlnum+"!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", 20)})
+		scrub.New([]string{s.from(scrubAlnum+"!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", 20)}).String("text") // it compiles on first use
 	}
 }
 
@@ -30,7 +30,7 @@ func BenchmarkScrubAddLarge(b *testing.B) {
 				var before, after runtime.MemStats
 				runtime.ReadMemStats(&before)
 				for b.Loop() {
-					scrub.New([]string{value.text})
+					scrub.New([]string{value.text}).String("text") // it compiles on first use
 				}
 				runtime.ReadMemStats(&after)
 				b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(b.N*len(value.text)), "times-its-size")

@@ -150,7 +150,7 @@ func BenchmarkScrub1000Secrets(b *testing.B) {
 	secrets := scrubSecrets(1000)
 	b.Run("New", func(b *testing.B) {
 		for b.Loop() {
-			scrub.New(secrets)
+			scrub.New(secrets).String("text")
 		}
 	})
 	b.Run("AddBetweenWrites", func(b *testing.B) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // maxMessage is the most bytes that one message may have.
@@ -17,7 +18,7 @@ const maxMessage = 64 << 20
 
 // readLines gives each line that is not blank to handle, which may keep it.
 func readLines(r io.Reader, handle func(line []byte)) error {
-	lines := bufio.NewScanner(unicode.UTF8BOM.NewDecoder().Reader(r))
+	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, 64<<10), maxMessage)
 	searched := 0 // without this, a long line is searched again after each read
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {

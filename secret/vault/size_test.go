@@ -40,7 +40,7 @@ func BenchmarkLoadAFullVault(b *testing.B) {
 			for b.Loop() {
 				store, err = vault.Load(path, key)
 				require.NoError(b, err)
-				store.Scrubber() // it is built when first asked for
+				store.Scrubber().String("text") // it compiles its secrets on first use
 			}
 			var stats runtime.MemStats
 			runtime.GC()

@@ -239,13 +239,14 @@ func AppendUnescaped(dst, text []byte) []byte {
 }
 
 // EscapedOffsets returns a function that tells where in text an offset in its unescaped form lies.
-// The function is quick as long as the offsets do not fall.
+// The function goes on from the last offset, and starts again for a lower one.
 func EscapedOffsets(text []byte) func(unescaped int) int {
 	whole, decoded := text, 0 // decoded is the unescaped length of what was cut off text
 	before, char, after := cutEscape(text)
 	return func(unescaped int) int {
 		if unescaped < decoded {
-			return EscapedOffsets(whole)(unescaped)
+			text, decoded = whole, 0
+			before, char, after = cutEscape(text)
 		}
 		for unescaped > decoded+len(before) && len(before) < len(text) {
 			decoded += len(before) + len(string(char))

@@ -73,7 +73,7 @@ var contexts = map[credential.Kind][]string{
 		`{"key":"X-Api-Key","value":"VALUE"}`,
 		`{"credentials":[{"rpId":"localhost","privateKey":"VALUE","signCount":0}]}`,
 		`<input type="hidden" name="csrfmiddlewaretoken" value="VALUE">`,
-		`<meta name="csrf-token" content="VALUE">`, `{"session_id":"VALUE"}`, "X-Session-Id: VALUE\n",
+		`<meta name="csrf-token" content="VALUE">`, `{"session_id":"VALUE"}`,
 		`http.Header{"X-Api-Key":[]string{"VALUE"}}`, `{b'x-auth-token': b'VALUE'}`,
 		`{"type":"apikey","apikey":[{"key":"value","value":"VALUE","type":"string"}]}`,
 		`<apiKey>VALUE</apiKey>`, `{'password' => 'VALUE'}`, `user[password]=VALUE&commit=1`,

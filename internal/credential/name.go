@@ -90,6 +90,9 @@ func meaningOf(name string) meaning {
 	if len(words) == 1 && words[0] == "pass" { // mostly a test's result
 		return nothing
 	}
+	if strings.HasSuffix(strings.ToLower(name), "-id") { // a header for tracing, such as X-Session-Id
+		return nothing
+	}
 	return meaningOfLast(words)
 }
 

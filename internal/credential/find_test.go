@@ -87,6 +87,7 @@ var contexts = map[credential.Kind][]string{
 var harmless = []string{
 	"Cookie: auth_host=localhost:3000; keyboard=us-international; author=Christopher Nolan",
 	"auth_host=localhost:3000 keyboard=us-international author=Christopher Nolan",
+	"X-Session-Id: VALUE\n",
 	`{"localStorage":[{"name":"author","value":"Christopher Nolan"},{"name":"auth_host","value":"localhost:3000"},{"name":"build","value":"VALUE"}]}`,
 	"Cookie: lang=en; sid=a1b2c3; locale=zh-Hant-TW; theme=dark_mode; tz=America/Los_Angeles; zone=Europe%2FBerlin; session=deleted",
 	"Cookie: auth_state=authenticated; view=compactListView; screen=1920x1080; version=10.24.113; last_login=1798280376193; flag",

@@ -12,14 +12,13 @@ import (
 
 	"github.com/latchkey/latchkey/agent"
 	"github.com/latchkey/latchkey/captcha"
-	"github.com/latchkey/latchkey/examples/internal/visitor"
 )
 
 // A flow is one user's way through the shop. Like a model, its steps know only placeholders.
 type flow struct {
 	shop, email string
 	run         *agent.Run
-	browser     visitor.Visitor
+	browser     visitor
 	out         io.Writer
 }
 

@@ -1,6 +1,4 @@
-// Package visitor stands in for a browser in the examples that have none: it opens the example app's
-// pages, keeps its cookies and submits its forms.
-package visitor
+package main
 
 import (
 	"context"
@@ -16,32 +14,33 @@ import (
 
 var title = regexp.MustCompile(`<title>([^<]*)`)
 
-// A Visitor is at one page at a time. The zero Visitor is ready to open its first.
-type Visitor struct {
+// A visitor stands in for a browser: it opens the example app's pages, keeps its cookies and submits its
+// forms. It is at one page at a time, and the zero visitor is ready to open its first.
+type visitor struct {
 	URL, HTML string // of the current page
 
 	client http.Client
 }
 
 // Open goes to the page at address. A status other than 200 is an error.
-func (v *Visitor) Open(ctx context.Context, address string) error {
+func (v *visitor) Open(ctx context.Context, address string) error {
 	return v.request(ctx, http.MethodGet, address, nil)
 }
 
 // Submit posts the current page's form, and goes where that leads.
-func (v *Visitor) Submit(ctx context.Context, fields url.Values) error {
+func (v *visitor) Submit(ctx context.Context, fields url.Values) error {
 	return v.request(ctx, http.MethodPost, v.URL, fields)
 }
 
 // Title returns the current page's title.
-func (v *Visitor) Title() string {
+func (v *visitor) Title() string {
 	if match := title.FindStringSubmatch(v.HTML); match != nil {
 		return html.UnescapeString(match[1])
 	}
 	return ""
 }
 
-func (v *Visitor) request(ctx context.Context, method, address string, fields url.Values) error {
+func (v *visitor) request(ctx context.Context, method, address string, fields url.Values) error {
 	if v.client.Jar == nil {
 		v.client.Jar, _ = cookiejar.New(nil) // it never fails
 	}

@@ -40,7 +40,10 @@ func latchkeyCommand(t *testing.T, args ...string) *exec.Cmd {
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "latchkey", args...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GORACE=" + os.Getenv("GORACE"), "TMPDIR=" + t.TempDir(), "LATCHKEY_SECRET_PASSWORD=" + password}
+	cmd.Env = []string{"TMPDIR=" + t.TempDir(), "LATCHKEY_SECRET_PASSWORD=" + password}
+	for _, name := range []string{"PATH", "GORACE", "GOCOVERDIR"} {
+		cmd.Env = append(cmd.Env, name+"="+os.Getenv(name))
+	}
 	return cmd
 }
 

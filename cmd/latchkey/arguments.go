@@ -112,3 +112,11 @@ func readValue(prompt string, limit int) (string, error) {
 	}
 	return value, nil
 }
+
+// afterDashes returns another command's words without the "--" that the parser leaves before them.
+func afterDashes(words []string) []string {
+	if len(words) > 0 && words[0] == "--" {
+		return words[1:]
+	}
+	return words
+}

@@ -50,9 +50,7 @@ Example:
 
 // Validate is called by the parser.
 func (c *loginGetCommand) Validate() error {
-	if len(c.Command) > 0 && c.Command[0] == "--" {
-		c.Command = c.Command[1:]
-	}
+	c.Command = afterDashes(c.Command)
 	if len(c.Command) == 0 {
 		return errors.New("give the command that signs in after --")
 	}

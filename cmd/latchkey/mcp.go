@@ -58,9 +58,7 @@ Example, as the command in an MCP client's configuration:
 }
 
 func (c *mcpCommand) Run(ctx context.Context, s *session) error {
-	if len(c.Command) > 0 && c.Command[0] == "--" {
-		c.Command = c.Command[1:]
-	}
+	c.Command = afterDashes(c.Command)
 	if c.Login != "" && len(c.Command) == 0 {
 		return errors.New("--login needs Playwright's server after --")
 	}

@@ -36,9 +36,7 @@ Example:
 
 // Validate is called by the parser.
 func (c *runCommand) Validate() error {
-	if len(c.Command) > 0 && c.Command[0] == "--" {
-		c.Command = c.Command[1:]
-	}
+	c.Command = afterDashes(c.Command)
 	switch {
 	case len(c.Command) == 0:
 		return errors.New("give the command to run after --")

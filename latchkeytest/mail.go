@@ -14,10 +14,7 @@ import (
 	"github.com/latchkey/latchkey/internal/runfolder/runmail"
 )
 
-const (
-	mailWait   = 30 * time.Second
-	noMailWait = 3 * time.Second
-)
+const noMailWait = 3 * time.Second
 
 // SMTPAddr returns the "host:port" to which the application should send its mail: that of the fake server,
 // whether this process or "latchkey run --inbox" has started it. It takes any recipient, and needs no
@@ -97,7 +94,7 @@ func (k *Kit) part(address string, part runmail.Part) string {
 func (k *Kit) next(q inbox.Query, part runmail.Part) *inbox.Message {
 	k.Helper()
 	k.watch(q.Recipient)
-	q.Wait = k.fit(cmp.Or(q.Wait, mailWait))
+	q.Wait = k.fit(cmp.Or(q.Wait, runmail.DefaultWait))
 	ctx, cancel := k.context(unlimited)
 	defer cancel()
 	msg, giveaways, err := k.mail.Next(ctx, runmail.Request{Query: q, Part: part})

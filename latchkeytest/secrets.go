@@ -42,8 +42,7 @@ func (k *Kit) TOTP(key string) string {
 	k.Helper()
 	parsed, err := totp.Parse(key)
 	k.check(err)
-	k.check(masks().SetTOTP("KEY", key))
-	k.check(k.folder.MaskKey(key))
+	k.check(k.maskKey(key))
 	return k.code(parsed)
 }
 
@@ -108,12 +107,17 @@ func (k *Kit) loadSecrets() error {
 	}
 	for _, info := range k.secrets.List() {
 		if key, ok := k.secrets.TOTPKey(info.Name); ok {
-			if err := errors.Join(masks().SetTOTP("KEY", key.RevealURI()), k.folder.MaskKey(key.RevealURI())); err != nil {
+			if err := k.maskKey(key.RevealURI()); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// maskKey is [Kit.Mask] for a 2FA key, in all its spellings.
+func (k *Kit) maskKey(key string) error {
+	return errors.Join(masks().SetTOTP("KEY", key), k.folder.MaskKey(key))
 }
 
 func (k *Kit) code(key *totp.Key) string {

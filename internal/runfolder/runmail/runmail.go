@@ -17,8 +17,10 @@ import (
 )
 
 const (
-	defaultWait = 30 * time.Second // that of an [inbox.Query]
-	maxListed   = 20               // mails for each address
+	// DefaultWait is that of an [inbox.Query] which sets none.
+	DefaultWait = 30 * time.Second
+
+	maxListed = 20 // mails for each address
 
 	fileClockLag = 20 * time.Millisecond // a file's time comes from a clock that ticks this seldom
 )
@@ -210,7 +212,7 @@ func (s *search) match(msg *inbox.Message) bool {
 }
 
 func (s *search) find(ctx context.Context) (*inbox.Message, error) {
-	wait := cmp.Or(s.req.Query.Wait, defaultWait)
+	wait := cmp.Or(s.req.Query.Wait, DefaultWait)
 	for {
 		s.query.Wait = cmp.Or(wait-time.Since(s.began), inbox.NoWait)
 		msg, err := s.latest(ctx, s.query)
